@@ -174,7 +174,7 @@ public final class BucketReader {
     (combines && !onePass ? oldestFirst(section) : smallestFirst(section))
         .forEach(run -> runs.add(run(run)));
     if (onePass) {
-      return new RunMerger(List.copyOf(runs), prefix, key, function, wanted, keepDeletes);
+      return new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);
     }
     return mergeInPasses(runs, prefix, fanIn);
   }
@@ -204,7 +204,7 @@ public final class BucketReader {
       while (runs.size() > fanIn) {
         int count = Math.min(fanIn, runs.size() - fanIn + 1);
         List<BatchReader> group = Stream.generate(runs::remove).limit(count).toList();
-        BatchReader stored = spill.store(new RunMerger(group, prefix, key, function, read, true));
+        BatchReader stored = spill.store(new RunMerger(group, prefix, function, read, true));
         if (combines) {
           runs.addFirst(stored);
         } else {
@@ -215,8 +215,7 @@ public final class BucketReader {
       spill.close();
       throw e;
     }
-    BatchReader merged =
-        new RunMerger(List.copyOf(runs), prefix, key, function, wanted, keepDeletes);
+    BatchReader merged = new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);
     return new BatchReader() {
       @Override
       public @Nullable Batch next() {

@@ -32,10 +32,12 @@ final class KeyPrefix {
   private record Part(int column, long base, int spare, int used) {}
 
   private final List<Part> parts = new ArrayList<>();
+  private final int[] key;
   private final boolean exact;
 
   /** The key has the fields {@code keyFields}, at the columns {@code key} of the batches. */
   KeyPrefix(List<Field> keyFields, int[] key, Section section) {
+    this.key = key;
     Batch first = section.minKey().toBatch(keyFields);
     Batch last = section.maxKey().toBatch(keyFields);
     boolean constantSoFar = true;
@@ -70,6 +72,12 @@ final class KeyPrefix {
   /** Whether equal prefixes mean equal keys. */
   boolean isExact() {
     return exact;
+  }
+
+  /** Compares the keys of two rows of the cursors' batches. */
+  int compare(RunCursor a, int row, RunCursor b, int otherRow) {
+    int order = Long.compare(a.prefixes[row], b.prefixes[otherRow]);
+    return order != 0 || exact ? order : a.batch.compare(key, row, b.batch, otherRow);
   }
 
   /** Computes every row's prefix. Prefixes compare as signed longs. */

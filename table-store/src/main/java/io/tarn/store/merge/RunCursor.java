@@ -6,45 +6,48 @@ import java.util.List;
 
 /** A place in one sorted run. It belongs to one merge, whose loops use its fields directly. */
 final class RunCursor {
-  /** This run's number within its merge. */
-  final int source;
-
   Batch batch = new Batch(List.of());
   long[] prefixes = new long[0];
-  int row;
 
-  /** The prefix at {@link #row}. */
-  long prefix;
+  /** The batch's rows {@code from..to} are the run's slice of the present round. */
+  int from;
+
+  int to;
+
+  /** Where the slice starts, when the round's slices are laid end to end. */
+  int place;
+
+  /** The version that a {@link MergeFunction} is shown. */
+  int row;
 
   private final BatchReader reader;
 
-  RunCursor(int source, BatchReader reader) {
-    this.source = source;
+  RunCursor(BatchReader reader) {
     this.reader = reader;
   }
 
-  /** Moves to the run's next batch, which overwrites this one. Returns false at the end. */
-  boolean load(KeyPrefix keyPrefix) {
+  /** Moves past the slice, which may overwrite the batch. Returns false at the run's end. */
+  boolean advance(KeyPrefix keyPrefix) {
+    from = to;
+    if (from < batch.size()) {
+      return true;
+    }
     Batch next = reader.next();
     if (next == null) {
       return false;
     }
     batch = next;
+    from = 0;
+    to = 0;
     if (prefixes.length < batch.size()) {
       prefixes = new long[batch.size()];
     }
     keyPrefix.fill(batch, prefixes);
-    return moveTo(0);
+    return true;
   }
 
-  /** Returns false if that is past the batch. */
-  boolean moveTo(int newRow) {
-    row = newRow;
-    if (row == batch.size()) {
-      return false;
-    }
-    prefix = prefixes[row];
-    return true;
+  int sliceRows() {
+    return to - from;
   }
 
   void close() {

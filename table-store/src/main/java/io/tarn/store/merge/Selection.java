@@ -7,126 +7,82 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * The rows that a merge has chosen from its runs' current batches, in order. They are copied only
- * when the choice is complete, a column and a run at a time. For one thread.
+ * Copies the rows that a round has chosen. Each column's slices are first laid end to end, so that
+ * one plain loop can then put them in order. For one thread.
  */
 final class Selection {
-  private static final int CAPACITY = 4096;
-
-  /** From this mean length on, copying whole ranges beats copying row by row. */
-  private static final int LONG_RANGE = 24;
-
   /** Unused heap bytes per row that are cheaper to copy along than to leave out. */
   private static final int SLACK_BYTES = 64;
 
-  private final RunCursor[] cursors;
   private final Batch output;
+  private final boolean keepDeletes;
 
-  // By place in the output: the run, and the row of its batch.
-  private final int[] sources = new int[CAPACITY];
-  private final int[] rows = new int[CAPACITY];
-  private final int[] rangeStarts = new int[CAPACITY + 1];
-  private int size;
-  private int ranges;
-
-  // The same, grouped by run. A run's entries end at its groupEnds.
-  private final int[] groupedPlaces = new int[CAPACITY];
-  private final int[] groupedRows = new int[CAPACITY];
-  private final int[] groupEnds;
+  // One column at a time, by place.
+  private long[] slots = {};
+  private boolean[] present = {};
+  private byte[] kinds = {};
 
   /** The output's fields are the leading ones of the runs' batches. */
-  Selection(RunCursor[] cursors, List<Field> fields) {
-    this.cursors = cursors;
+  Selection(List<Field> fields, boolean keepDeletes) {
     this.output = new Batch(fields);
-    groupEnds = new int[cursors.length];
+    this.keepDeletes = keepDeletes;
   }
 
-  void clear() {
-    size = 0;
-    ranges = 0;
-    Arrays.fill(groupEnds, 0);
-  }
-
-  boolean isEmpty() {
-    return size == 0;
-  }
-
-  int room() {
-    return CAPACITY - size;
-  }
-
-  /** Chooses the rows {@code from..to} of a run's batch. */
-  void add(int source, int from, int to) {
-    int at = size;
-    rangeStarts[ranges++] = at;
-    for (int row = from; row < to; row++, at++) {
-      sources[at] = source;
-      rows[at] = row;
+  /**
+   * The rows at the first {@code count} places, which this may overwrite. They are valid until the
+   * next round.
+   */
+  Batch copy(List<RunCursor> slices, int rows, int[] places, int count) {
+    if (kinds.length < rows) {
+      slots = new long[places.length];
+      present = new boolean[places.length];
+      kinds = new byte[places.length];
     }
-    size = at;
-    groupEnds[source] += to - from;
-  }
-
-  /** Ends the choice, and returns its rows. They are valid until the next choice. */
-  Batch toBatch() {
-    Batch first = cursors[sources[0]].batch;
-    if (ranges == 1 && size == first.size() && first.width() == output.width()) {
+    for (RunCursor slice : slices) {
+      System.arraycopy(slice.batch.kinds(), slice.from, kinds, slice.place, slice.sliceRows());
+    }
+    int size = keepDeletes ? count : dropDeletes(places, count);
+    Batch first = slices.get(0).batch;
+    if (slices.size() == 1 && size == first.size() && first.width() == output.width()) {
       return first;
     }
-    rangeStarts[ranges] = size;
-    group();
     output.clear();
     output.addRows(size);
-    for (int c = 0; c < output.width(); c++) {
-      copyColumn(c);
+    for (RunCursor slice : slices) {
+      System.arraycopy(slice.batch.sequences(), slice.from, slots, slice.place, slice.sliceRows());
     }
-    copySequencesAndKinds();
+    gather(slots, places, size, output.sequences());
+    gather(kinds, places, size, output.kinds());
+    for (int c = 0; c < output.width(); c++) {
+      Column target = output.column(c);
+      for (RunCursor slice : slices) {
+        lay(slice, slice.batch.column(c), target);
+      }
+      gather(slots, places, size, target.slots());
+      // Flags that are all alike equal their own shift.
+      if (Arrays.equals(present, 0, rows - 1, present, 1, rows)) {
+        Arrays.fill(target.present(), 0, size, present[0]);
+      } else {
+        gather(present, places, size, target.present());
+      }
+    }
     return output;
   }
 
-  private void copySequencesAndKinds() {
-    long[] sequences = output.sequences();
-    byte[] kinds = output.kinds();
-    for (int place = 0; place < size; place++) {
-      Batch batch = cursors[sources[place]].batch;
-      sequences[place] = batch.sequences()[rows[place]];
-      kinds[place] = batch.kinds()[rows[place]];
+  private int dropDeletes(int[] places, int count) {
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+      places[kept] = places[i];
+      kept += ~kinds[places[i]] & 1;
     }
+    return kept;
   }
 
-  /** A counting sort, which turns each run's count in {@link #groupEnds} into its end. */
-  private void group() {
-    for (int source = 0, start = 0; source < groupEnds.length; source++) {
-      int count = groupEnds[source];
-      groupEnds[source] = start;
-      start += count;
-    }
-    for (int place = 0; place < size; place++) {
-      int at = groupEnds[sources[place]]++;
-      groupedPlaces[at] = place;
-      groupedRows[at] = rows[place];
-    }
-  }
-
-  private void copyColumn(int c) {
-    Column target = output.column(c);
-    if (!target.layout().onHeap() && size >= ranges * LONG_RANGE) {
-      for (int range = 0; range < ranges; range++) {
-        int place = rangeStarts[range];
-        int end = rows[place] + rangeStarts[range + 1] - place;
-        target.copy(place, cursors[sources[place]].batch.column(c), rows[place], end);
-      }
-      return;
-    }
-    for (int source = 0, from = 0; source < cursors.length; from = groupEnds[source++]) {
-      if (from < groupEnds[source]) {
-        Column column = cursors[source].batch.column(c);
-        if (target.layout().onHeap()) {
-          copyHeapValues(column, from, groupEnds[source], target);
-        } else {
-          scatter(column, from, groupEnds[source], 0, target);
-        }
-      }
+  private void lay(RunCursor slice, Column source, Column target) {
+    System.arraycopy(source.slots(), slice.from, slots, slice.place, slice.sliceRows());
+    System.arraycopy(source.present(), slice.from, present, slice.place, slice.sliceRows());
+    if (target.layout().onHeap()) {
+      moveValues(source.heap(), slice.place, slice.place + slice.sliceRows(), target);
     }
   }
 
@@ -134,16 +90,14 @@ final class Selection {
    * Copies the stretch of heap that the values lie in as one piece, unless they lie far apart, as
    * in a large dictionary.
    */
-  private void copyHeapValues(Column source, int from, int to, Column target) {
-    long[] slots = source.slots();
-    boolean[] present = source.present();
+  private void moveValues(byte[] heap, int from, int to, Column target) {
     int start = Integer.MAX_VALUE;
     int end = 0;
     long valueBytes = 0;
-    for (int i = from; i < to; i++) {
+    for (int place = from; place < to; place++) {
       // Masks instead of a branch, which scattered nulls would make unpredictable.
-      int isPresent = present[groupedRows[i]] ? -1 : 0;
-      long slot = slots[groupedRows[i]] & isPresent;
+      int isPresent = present[place] ? -1 : 0;
+      long slot = slots[place] & isPresent;
       int offset = (int) (slot >>> 32);
       start = Math.min(start, offset | (~isPresent >>> 1));
       end = Math.max(end, offset + (int) slot);
@@ -151,25 +105,48 @@ final class Selection {
     }
     start = Math.min(start, end);
     if (end - start > 2 * valueBytes + (long) SLACK_BYTES * (to - from)) {
-      for (int i = from; i < to; i++) {
-        target.set(groupedPlaces[i], source, groupedRows[i]);
-      }
-      return;
+      moveEach(heap, from, to, target);
+    } else {
+      shift(from, to, Column.slot(append(heap, start, end - start, target) - start, 0));
     }
-    byte[] heap = target.reserve(end - start);
-    int at = target.claim(end - start);
-    System.arraycopy(source.heap(), start, heap, at, end - start);
-    scatter(source, from, to, (long) (at - start) << 32, target);
   }
 
-  private void scatter(Column source, int from, int to, long shift, Column target) {
-    long[] slots = source.slots();
-    boolean[] present = source.present();
-    long[] targetSlots = target.slots();
-    boolean[] targetPresent = target.present();
-    for (int i = from; i < to; i++) {
-      targetSlots[groupedPlaces[i]] = slots[groupedRows[i]] + shift;
-      targetPresent[groupedPlaces[i]] = present[groupedRows[i]];
+  private void moveEach(byte[] heap, int from, int to, Column target) {
+    for (int place = from; place < to; place++) {
+      if (present[place]) {
+        int length = (int) slots[place];
+        slots[place] =
+            Column.slot(append(heap, (int) (slots[place] >>> 32), length, target), length);
+      }
+    }
+  }
+
+  private static int append(byte[] heap, int offset, int length, Column target) {
+    System.arraycopy(heap, offset, target.reserve(length), target.heapSize(), length);
+    return target.claim(length);
+  }
+
+  private void shift(int from, int to, long by) {
+    for (int place = from; place < to; place++) {
+      slots[place] += by;
+    }
+  }
+
+  private static void gather(long[] source, int[] places, int count, long[] target) {
+    for (int i = 0; i < count; i++) {
+      target[i] = source[places[i]];
+    }
+  }
+
+  private static void gather(byte[] source, int[] places, int count, byte[] target) {
+    for (int i = 0; i < count; i++) {
+      target[i] = source[places[i]];
+    }
+  }
+
+  private static void gather(boolean[] source, int[] places, int count, boolean[] target) {
+    for (int i = 0; i < count; i++) {
+      target[i] = source[places[i]];
     }
   }
 }
