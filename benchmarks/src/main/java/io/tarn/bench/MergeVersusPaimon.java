@@ -43,7 +43,11 @@ import org.apache.paimon.types.DataTypes;
  */
 public final class MergeVersusPaimon {
   private static final int RUNS = 5;
-  private static final int ROUNDS = 4;
+
+  /** A scan is so short that both engines are still being compiled in its first few rounds. */
+  private static final int SCAN_ROUNDS = 12;
+
+  private static final int COMPACTION_ROUNDS = 4;
   private static final TableName NAME = new TableName("db", "t");
   private static final List<String> STATUSES = List.of("new", "paid", "shipped", "returned");
 
@@ -60,9 +64,15 @@ public final class MergeVersusPaimon {
     Path folder = Files.createTempDirectory("tarn-merge-");
     try {
       fill(folder.resolve("source"), rows, textKeys);
-      compare("scan", folder, MergeVersusPaimon::scanByTarn, MergeVersusPaimon::scanByPaimon);
+      compare(
+          "scan",
+          SCAN_ROUNDS,
+          folder,
+          MergeVersusPaimon::scanByTarn,
+          MergeVersusPaimon::scanByPaimon);
       compare(
           "full compaction",
+          COMPACTION_ROUNDS,
           folder,
           MergeVersusPaimon::compactByTarn,
           MergeVersusPaimon::compactByPaimon);
@@ -72,12 +82,13 @@ public final class MergeVersusPaimon {
   }
 
   /** Reports each engine's best round. Every round has a fresh copy of the table. */
-  private static void compare(String what, Path folder, Work tarn, Work paimon) throws Exception {
+  private static void compare(String what, int rounds, Path folder, Work tarn, Work paimon)
+      throws Exception {
     List<Work> engines = List.of(tarn, paimon);
     long[] nanos = {Long.MAX_VALUE, Long.MAX_VALUE};
     long[] bytes = new long[2];
     Set<Long> results = new HashSet<>();
-    for (int turn = 0; turn < 2 * ROUNDS; turn++) {
+    for (int turn = 0; turn < 2 * rounds; turn++) {
       Path copy = folder.resolve("copy");
       copy(folder.resolve("source"), copy);
       long start = System.nanoTime();
