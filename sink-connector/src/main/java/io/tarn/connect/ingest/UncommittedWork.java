@@ -13,6 +13,7 @@ import io.tarn.store.storage.StorageException;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -110,17 +111,15 @@ final class UncommittedWork {
     inBatch.forEach(sink -> sink.endBatch(now));
     inRound.addAll(inBatch);
     inBatch.clear();
-    // Arrays have slack, and one generation of buffers fills while the last is flushed.
-    long limit = share.bufferBytes() / 4;
-    if (memory.filling() > limit) {
-      Iterator<TableSink> largest =
-          inRound.stream()
-              .sorted(Comparator.comparingLong(TableSink::weight).reversed())
-              .toList()
-              .iterator();
-      while (memory.filling() > limit / 2 && largest.hasNext()) {
-        largest.next().flush();
+    long limit = bufferLimit();
+    while (memory.filling() > limit / 2) {
+      TableSink largest = Collections.max(inRound, Comparator.comparingLong(TableSink::weight));
+      // Reading goes on beside a flush, and needs room of that size. Many small buffers need
+      // little, so they grow further and make fewer files.
+      if (memory.filling() + Math.max(largest.weight(), limit / 8) <= limit) {
+        break;
       }
+      largest.flush();
     }
   }
 
@@ -128,7 +127,7 @@ final class UncommittedWork {
     return memory.filling() + memory.flushing();
   }
 
-  /** Above this, the task waits for its flushes. */
+  /** Above this, the task waits for its flushes. The other half is for the slack in arrays. */
   long bufferLimit() {
     return share.bufferBytes() / 2;
   }
@@ -144,8 +143,14 @@ final class UncommittedWork {
       }
       clock.await(released, ROOM_CHECK_MILLIS);
     }
-    maybeCongested.removeIf(sink -> sink.schema() == null || !sink.table().isCongested());
-    return maybeCongested.isEmpty();
+    // One congested table settles it, and each costs a read of its head at every poll.
+    for (Iterator<TableSink> next = maybeCongested.iterator(); next.hasNext(); next.remove()) {
+      TableSink sink = next.next();
+      if (sink.schema() != null && sink.table().isCongested()) {
+        return false;
+      }
+    }
+    return true;
   }
 
   void commit(Map<PartitionProgress, Long> positions) {
