@@ -72,7 +72,7 @@ public final class Compactions {
 
   /**
    * Whether writers should wait, because a bucket has more runs than the stop trigger allows and a
-   * compaction will cure that. While they wait, they go on offering the table and reading its head.
+   * compaction will cure that. They wait for one table at a time, offering it and reading its head.
    */
   public boolean congested(TableState state) {
     TableSchema schema = state.schema();

@@ -112,8 +112,10 @@ final class Interleaving {
     int keys = 0;
     for (int rank = 0, next; rank < rows; rank = next) {
       next = rank + 1;
+      // Only a damaged run repeats a key. Both rows go on, so that a check can still find them.
       while (next < rows
           && prefixes[next] == prefixes[rank]
+          && owners[places[next]] != owners[places[next - 1]]
           && (exact || compare(rank, next) == 0)) {
         next++;
       }
@@ -123,16 +125,12 @@ final class Interleaving {
   }
 
   private int survivor(int from, int to) {
-    int count = 0;
     for (int rank = from; rank < to; rank++) {
       RunCursor version = owner(rank);
       version.row = row(rank);
-      // Only a damaged run repeats a key, and then its last row counts.
-      if (rank + 1 == to || owners[places[rank + 1]] != owners[places[rank]]) {
-        versions[count++] = version;
-      }
+      versions[rank - from] = version;
     }
-    RunCursor winner = function.merge(versions, count);
+    RunCursor winner = function.merge(versions, to - from);
     return winner.place + winner.row - winner.from;
   }
 

@@ -14,6 +14,9 @@ final class Selection {
   /** Unused heap bytes per row that are cheaper to copy along than to leave out. */
   private static final int SLACK_BYTES = 64;
 
+  /** From this many bytes a row, the values of losing versions are worth leaving out too. */
+  private static final int LARGE_BYTES = 256;
+
   private final Batch output;
   private final boolean keepDeletes;
 
@@ -21,6 +24,7 @@ final class Selection {
   private long[] slots = {};
   private boolean[] present = {};
   private byte[] kinds = {};
+  private boolean[] chosen = {};
 
   /** The output's fields are the leading ones of the runs' batches. */
   Selection(List<Field> fields, boolean keepDeletes) {
@@ -37,6 +41,7 @@ final class Selection {
       slots = new long[places.length];
       present = new boolean[places.length];
       kinds = new byte[places.length];
+      chosen = new boolean[places.length];
     }
     for (RunCursor slice : slices) {
       System.arraycopy(slice.batch.kinds(), slice.from, kinds, slice.place, slice.sliceRows());
@@ -46,6 +51,7 @@ final class Selection {
     if (slices.size() == 1 && size == first.size() && first.width() == output.width()) {
       return first;
     }
+    choose(rows, places, size);
     output.clear();
     output.addRows(size);
     for (RunCursor slice : slices) {
@@ -78,6 +84,13 @@ final class Selection {
     return kept;
   }
 
+  private void choose(int rows, int[] places, int count) {
+    Arrays.fill(chosen, 0, rows, false);
+    for (int i = 0; i < count; i++) {
+      chosen[places[i]] = true;
+    }
+  }
+
   private void lay(RunCursor slice, Column source, Column target) {
     System.arraycopy(source.slots(), slice.from, slots, slice.place, slice.sliceRows());
     System.arraycopy(source.present(), slice.from, present, slice.place, slice.sliceRows());
@@ -87,8 +100,8 @@ final class Selection {
   }
 
   /**
-   * Copies the stretch of heap that the values lie in as one piece, unless they lie far apart, as
-   * in a large dictionary.
+   * Copies the stretch of heap that the values lie in as one piece, unless they are large, or lie
+   * far apart as in a large dictionary.
    */
   private void moveValues(byte[] heap, int from, int to, Column target) {
     int start = Integer.MAX_VALUE;
@@ -104,7 +117,8 @@ final class Selection {
       valueBytes += (int) slot;
     }
     start = Math.min(start, end);
-    if (end - start > 2 * valueBytes + (long) SLACK_BYTES * (to - from)) {
+    long rows = to - from;
+    if (end - start > Math.min(2 * valueBytes + SLACK_BYTES * rows, LARGE_BYTES * rows)) {
       moveEach(heap, from, to, target);
     } else {
       shift(from, to, Column.slot(append(heap, start, end - start, target) - start, 0));
@@ -113,7 +127,7 @@ final class Selection {
 
   private void moveEach(byte[] heap, int from, int to, Column target) {
     for (int place = from; place < to; place++) {
-      if (present[place]) {
+      if (present[place] && chosen[place]) {
         int length = (int) slots[place];
         slots[place] =
             Column.slot(append(heap, (int) (slots[place] >>> 32), length, target), length);

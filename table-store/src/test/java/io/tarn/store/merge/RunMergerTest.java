@@ -1,5 +1,6 @@
 package io.tarn.store.merge;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarn.store.column.Batch;
@@ -20,6 +21,7 @@ import java.util.TreeMap;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -33,7 +35,10 @@ class RunMergerTest {
   private static final int KEYS = 20_000;
   private static final int[] KEY = {0};
 
-  /** Exact prefixes, ones whose differences overflow, and ones that nearly all tie. */
+  private static final List<Field> NUMBERED =
+      List.of(new Field(0, "key", DataType.BIGINT), new Field(1, "text", DataType.STRING));
+
+  /** Exact prefixes that lie close or far apart, and ones that nearly all tie. */
   private static final List<Keys> SHAPES =
       List.of(
           new Keys(DataType.BIGINT, n -> n - 100L),
@@ -57,16 +62,10 @@ class RunMergerTest {
     for (int run = 0; run < 2 + seed; run++) {
       NavigableMap<Integer, Version> versions = run(random, keys, run);
       model.putAll(versions);
-      runs.add(random.nextInt(run + 1), reader(fields, versions.values(), random));
+      int batchRows = List.of(1, 37, 1000, 4096).get(random.nextInt(4));
+      runs.add(random.nextInt(run + 1), reader(fields, versions.values(), batchRows));
     }
-    Batch ends = new Batch(fields);
-    add(ends, model.firstEntry().getValue());
-    add(ends, model.lastEntry().getValue());
-    KeyPrefix prefix =
-        new KeyPrefix(
-            fields.subList(0, 1),
-            KEY,
-            new Section(List.of(), BinaryRow.of(ends, KEY, 0), BinaryRow.of(ends, KEY, 1)));
+    KeyPrefix prefix = prefix(fields, model.firstEntry().getValue(), model.lastEntry().getValue());
 
     List<Version> merged = new ArrayList<>();
     try (RunMerger merger =
@@ -75,7 +74,7 @@ class RunMergerTest {
           merger,
           batch -> {
             assertThat(batch.size()).isBetween(1, 4096);
-            IntStream.range(0, batch.size()).forEach(row -> merged.add(version(batch, row)));
+            merged.addAll(versions(batch));
           });
     }
 
@@ -84,6 +83,59 @@ class RunMergerTest {
             model.values().stream()
                 .filter(version -> keepDeletes || version.kind == RowKind.INSERT.code())
                 .toList());
+  }
+
+  @Test
+  void keysWhoseDifferenceOverflowsKeepTheirOrder() {
+    List<Version> wide = List.of(row(Long.MIN_VALUE, "a", 1), row(Long.MAX_VALUE, "b", 1));
+    List<Version> high = List.of(row(Long.MAX_VALUE - 1, "c", 2), row(Long.MAX_VALUE, "d", 2));
+    List<Version> expected = List.of(wide.get(0), high.get(0), high.get(1));
+    assertThat(versions(firstBatch(List.of(wide, high)))).isEqualTo(expected);
+    assertThat(versions(firstBatch(List.of(high, wide)))).isEqualTo(expected);
+  }
+
+  @Test
+  void largeValuesThatLoseAreNotCopied() {
+    String large = "x".repeat(100_000);
+    Batch merged =
+        firstBatch(IntStream.range(0, 8).mapToObj(n -> List.of(row(1, large + n, n))).toList());
+    assertThat(versions(merged)).containsExactly(row(1, large + 7, 7));
+    assertThat(merged.column(1).heapSize()).isEqualTo(large.length() + 1);
+  }
+
+  @Test
+  void aDamagedRunThatRepeatsAKeyLosesNoRow() {
+    List<Version> damaged = List.of(row(5, "a", 1), row(5, "b", 2));
+    List<Version> sound = List.of(row(4, "c", 3), row(9, "d", 3));
+    assertThat(versions(firstBatch(List.of(damaged, sound))))
+        .containsExactly(sound.get(0), damaged.get(0), damaged.get(1));
+  }
+
+  private static Version row(long key, String text, long sequence) {
+    return new Version(key, text, sequence, RowKind.INSERT.code());
+  }
+
+  /** Each run is one batch. */
+  private static Batch firstBatch(List<List<Version>> runs) {
+    try (RunMerger merger =
+        new RunMerger(
+            runs.stream().map(run -> reader(NUMBERED, run, run.size())).toList(),
+            prefix(NUMBERED, row(Long.MIN_VALUE, "", 0), row(Long.MAX_VALUE, "", 0)),
+            new Deduplicate(new int[0], false),
+            NUMBERED,
+            false)) {
+      return requireNonNull(merger.next());
+    }
+  }
+
+  private static KeyPrefix prefix(List<Field> fields, Version least, Version greatest) {
+    Batch ends = new Batch(fields);
+    add(ends, least);
+    add(ends, greatest);
+    return new KeyPrefix(
+        fields.subList(0, 1),
+        KEY,
+        new Section(List.of(), BinaryRow.of(ends, KEY, 0), BinaryRow.of(ends, KEY, 1)));
   }
 
   private static NavigableMap<Integer, Version> run(Random random, Keys keys, long sequence) {
@@ -100,10 +152,9 @@ class RunMergerTest {
   }
 
   /** It reuses its batch, as a file's reader does. */
-  private static BatchReader reader(List<Field> fields, Collection<Version> rows, Random random) {
+  private static BatchReader reader(List<Field> fields, Collection<Version> rows, int batchRows) {
     Iterator<Version> rest = rows.iterator();
     Batch batch = new Batch(fields);
-    int batchRows = List.of(1, 37, 1000, 4096).get(random.nextInt(4));
     return new BatchReader() {
       @Override
       public @Nullable Batch next() {
@@ -126,6 +177,10 @@ class RunMergerTest {
     Values.set(batch.column(1), row, version.text);
     batch.sequences()[row] = version.sequence;
     batch.kinds()[row] = version.kind;
+  }
+
+  private static List<Version> versions(Batch batch) {
+    return IntStream.range(0, batch.size()).mapToObj(row -> version(batch, row)).toList();
   }
 
   private static Version version(Batch batch, int row) {
