@@ -17,6 +17,7 @@ import io.tarn.store.TableStore;
 import io.tarn.store.environment.Clock;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.Snapshot;
+import io.tarn.store.storage.MissingFileException;
 import io.tarn.store.storage.StorageException;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
@@ -217,10 +218,22 @@ final class TableOutbox implements AutoCloseable {
           return record;
         }
       }
+    } catch (MissingFileException e) {
+      guarded(() -> doubtOrRethrow(e));
     } catch (RuntimeException e) {
       fail(e);
     }
     return null;
+  }
+
+  /** Files go with their snapshot, which a successor may have published during a pause. */
+  private boolean doubtOrRethrow(MissingFileException missing) {
+    close();
+    if (store.snapshots().exists(snapshot)) {
+      throw missing;
+    }
+    expiredBelow = snapshot + 1;
+    return true;
   }
 
   private boolean open(LogClient client) {

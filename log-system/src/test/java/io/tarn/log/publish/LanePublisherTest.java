@@ -262,6 +262,34 @@ class LanePublisherTest {
   }
 
   @Test
+  void snapshotThatASuccessorPublishedMayExpireUnderAPausedPublisher() {
+    LoggedTable table = enrol(table("t"));
+    table.commit(2);
+    table.commit(2);
+    TableStore store = table.store();
+    String manifests = store.paths().manifest(store.snapshots().get(1).changelog().name());
+    faulty.once(
+        When.BEFORE,
+        call -> call.path().equals(manifests),
+        () -> {
+          try (LanePublisher successor = publisher()) {
+            drain(successor);
+          }
+          storage.delete(store.paths().snapshot(1));
+          storage.delete(manifests);
+        });
+
+    LanePublisher paused = publisher();
+    for (int step = 0; step < 100; step++) {
+      paused.step();
+      assertThat(failure(table)).isEmpty();
+      clock.advance(Duration.ofMillis(300));
+    }
+    assertThat(storage.status(manifests)).isEmpty();
+    assertThat(texts(log.records("t"))).isEqualTo(table.changes());
+  }
+
+  @Test
   void lostProgressFallsBackOnTheStatus() {
     LoggedTable table = enrol(table("t"));
     table.commit(4);
