@@ -25,9 +25,10 @@ import org.slf4j.LoggerFactory;
  * Finds a table's head, and loads its states. Thread-safe without locks: threads may repeat each
  * other's reads.
  *
- * <p>The {@code LATEST} hint is never read, since a stalled writer can point it at a snapshot made
- * again after expiry. The head is first found by listing. From a trusted snapshot N, its successors
- * are trusted if N is afterwards still the same file. Otherwise the folder is listed again.
+ * <p>The {@code LATEST} hint never leads to the head, since a stalled writer can point it at a
+ * snapshot made again after expiry. The head is first found by listing. From a trusted snapshot N,
+ * its successors are trusted if N is afterwards still the same file. Otherwise the folder is listed
+ * again.
  */
 public final class History {
   private static final Logger LOG = LoggerFactory.getLogger(History.class);

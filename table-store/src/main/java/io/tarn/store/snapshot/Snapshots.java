@@ -1,5 +1,7 @@
 package io.tarn.store.snapshot;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tarn.store.TablePaths;
 import io.tarn.store.storage.MissingFileException;
 import io.tarn.store.storage.Storage;
@@ -87,11 +89,25 @@ public final class Snapshots {
     return modifiedMillis(id).flatMap(millis -> find(id).map(found -> new Stored(found, millis)));
   }
 
-  /** The newest snapshot of a listing, with the time that the listing gave for it. */
+  /**
+   * The newest snapshot of a listing, with the time that the listing gave for it. Throws {@link
+   * MissingFileException} if other files show that there was a later one, since the table would
+   * otherwise pass for an older or empty one.
+   */
   Optional<Stored> newestListed() {
+    long hinted = hint();
     List<Storage.Entry> listing = list();
     List<Long> ids = idsIn(listing);
+    if (hinted > highest(ids)) {
+      throw lost(hinted, storage.locate(paths.latestHint()));
+    }
     if (ids.isEmpty()) {
+      Pins pins = new Pins(storage, paths);
+      // The pin is set to 1 before the first commit.
+      long pinned = pins.get(LedgerPin.NAME).orElse(0);
+      if (pinned > 1) {
+        throw lost(pinned, pins.locate(LedgerPin.NAME));
+      }
       return Optional.empty();
     }
     long id = ids.get(ids.size() - 1);
@@ -99,6 +115,22 @@ public final class Snapshots {
         .filter(entry -> entry.name().equals("snapshot-" + id))
         .findAny()
         .map(entry -> new Stored(get(id), entry.modifiedMillis()));
+  }
+
+  /** The id in {@code LATEST}, or 0. It may lag, and after a power cut hold anything. */
+  private long hint() {
+    try {
+      String text = new String(storage.read(paths.latestHint()), UTF_8);
+      return text.matches("\\d{1,18}") ? Long.parseLong(text) : 0;
+    } catch (MissingFileException e) {
+      return 0;
+    }
+  }
+
+  private MissingFileException lost(long id, String witness) {
+    return MissingFileException.withRemedy(
+        storage.locate(paths.snapshot(id)),
+        "Restore it. To go on without its commit and any later ones, delete " + witness + ".");
   }
 
   /**

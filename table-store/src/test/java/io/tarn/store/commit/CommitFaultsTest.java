@@ -237,7 +237,7 @@ class CommitFaultsTest {
         memory.replace(path, damaged);
         assertThatThrownBy(writer::reopened).hasMessageContaining(memory.locate(path));
       }
-      if (path.contains("manifest")) {
+      if (!path.contains("schema")) {
         memory.delete(path);
         assertThatThrownBy(writer::reopened).hasMessageContaining(memory.locate(path));
       }

@@ -226,12 +226,22 @@ class TableCheckTest {
   }
 
   @Test
+  void aMissingNewestSnapshot() {
+    create();
+    add(1);
+    add(2);
+    files.delete(table.paths().snapshot(2));
+    assertOnly(Kind.METADATA, "snapshot 1", "snapshot-2 is missing");
+  }
+
+  @Test
   void aSnapshotThatWasOverwritten() {
     create();
     add(1);
     add(2);
     byte[] overwritten = files.read(table.paths().snapshot(2));
     files.delete(table.paths().snapshot(2));
+    files.delete(table.paths().latestHint());
     add(3);
     add(4);
     files.replace(table.paths().snapshot(2), overwritten);
