@@ -78,7 +78,7 @@ public final class TarnSinkConnector extends SinkConnector {
   public boolean alterOffsets(Map<String, String> proposed, Map<TopicPartition, Long> offsets) {
     SinkSettings settings = new SinkSettings(proposed);
     try (Storage storage = settings.openStorage()) {
-      new OffsetChange(storage, Environment.system(), settings.connector()).apply(offsets);
+      new OffsetChange(storage, Environment.system(), settings.inputRules()).apply(offsets);
     } catch (TarnException e) {
       throw new ConnectException(e.getMessage(), e);
     }

@@ -3,6 +3,7 @@ package io.tarn.connect.ingest;
 import io.tarn.connect.input.Markers;
 import io.tarn.connect.input.Markers.Marker;
 import io.tarn.connect.input.PartitionProgress;
+import io.tarn.connect.input.ResetStamp;
 import io.tarn.store.TableStore;
 import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.schema.SchemaOptions;
@@ -30,13 +31,15 @@ import org.jspecify.annotations.Nullable;
 final class Continuity {
   private final TableStore store;
   private final Markers markers;
+  private final ResetStamp resets;
   private final String connector;
   private final Map<String, String> tableIdByTopic = new ConcurrentHashMap<>();
-  private volatile Ledger committed = Ledger.EMPTY;
+  private volatile Ledger seen = Ledger.EMPTY;
 
   Continuity(TableStore store, Markers markers, String connector) {
     this.store = store;
     this.markers = markers;
+    resets = new ResetStamp(store.storage(), markers);
     this.connector = connector;
   }
 
@@ -56,7 +59,7 @@ final class Continuity {
   }
 
   void committed(Ledger ledger) {
-    committed = ledger;
+    seen = ledger;
   }
 
   /** Throws if {@code newest} is not of the table that was fed. Null says that there is none. */
@@ -73,9 +76,17 @@ final class Continuity {
     }
   }
 
-  /** The newest ledger. Throws if snapshots that this task committed have been removed. */
+  /** The ledger to filter the partition's next records by. Throws if they must not be taken. */
+  Ledger ledgerFor(PartitionProgress progress) {
+    Ledger ledger = ledger();
+    resets.requireCurrent(progress);
+    requireReplayed(ledger, progress);
+    return ledger;
+  }
+
+  /** The newest ledger. Throws if snapshots that this task has seen have been removed. */
   Ledger ledger() {
-    Ledger before = committed;
+    Ledger before = seen;
     Ledger now = store.findHead().map(TableState::ledger).orElse(Ledger.EMPTY);
     if (now.tableId().equals(before.tableId()) && now.epoch() <= before.epoch()) {
       List<String> behind = new ArrayList<>();
@@ -90,10 +101,11 @@ final class Continuity {
               });
       if (!behind.isEmpty()) {
         throw new TarnException(
-            "Another tool has rolled %s back, so records that were consumed are missing from it. To load them again, stop the connector and move its offsets through Connect's REST API: %s. To go on without them, restart the task."
+            "Another tool has rolled %s back, so records that were consumed are missing from it. To load them again, stop the connector and move its consumer group with Kafka's tools: %s. Connect's REST API would load the topic's other tables again too. To go on without them, restart the task."
                 .formatted(store.name(), String.join(", ", behind)));
       }
     }
+    seen = now;
     return now;
   }
 

@@ -89,7 +89,7 @@ final class FedTable implements AutoCloseable {
       return Optional.empty();
     }
     Map<InputPartition, InputPosition> fed =
-        store.head().ledger().inputs(share.settings().connector());
+        continuity.ledger().inputs(share.settings().connector());
     Optional<InputPartition> first =
         fed.keySet().stream().min(Comparator.comparing(InputPartition::topic));
     String source =
@@ -172,7 +172,11 @@ final class FedTable implements AutoCloseable {
       return false;
     }
     tend();
-    return share.compactions().congested(store.head());
+    if (!share.compactions().congested(store.head())) {
+      return false;
+    }
+    share.compactions().rethrowOutage(store, share.settings().retryTimeoutMillis());
+    return true;
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.tarn.connect.input.InputProgress;
 import io.tarn.connect.input.PartitionProgress;
 import io.tarn.connect.input.SourceTimes;
 import io.tarn.connect.metrics.TaskMetrics;
+import io.tarn.connect.settings.ConnectorOptions;
 import io.tarn.connect.settings.SinkSettings;
 import io.tarn.connect.worker.WorkerResources;
 import io.tarn.connect.worker.WorkerResources.Share;
@@ -40,6 +41,7 @@ public final class Ingestion implements AutoCloseable {
   private static final long RETRY_COMMIT_MILLIS = 5000;
   private static final long ROOM_WAIT_MILLIS = 2000;
   private static final long CLOSE_WAIT_MILLIS = 20_000;
+  private static final long SLOW_NOTICE_MILLIS = 600_000;
 
   /** When this many records are followed by silence, waiting out the interval gains nothing. */
   private static final long BACKLOG_RECORDS = 50_000;
@@ -60,6 +62,7 @@ public final class Ingestion implements AutoCloseable {
   private UncommittedWork work;
   private boolean paused;
   private long nextCommit;
+  private long nextSlowNotice = Long.MIN_VALUE;
   private long taken;
   private long lastTaken;
   private boolean inBacklog;
@@ -82,7 +85,13 @@ public final class Ingestion implements AutoCloseable {
     metrics = new TaskMetrics(share.lookupCache());
     tables = new Tables(share, metrics);
     inputCheck =
-        InputCheck.of(share.settings().all(), progress, clock, share.storage(), share::table);
+        InputCheck.of(
+            share.settings().all(),
+            share.settings().inputRules(),
+            progress,
+            clock,
+            share.storage(),
+            share::table);
     sourceTimes =
         share.settings().tracksSourceTime()
             ? new SourceTimes(
@@ -220,6 +229,12 @@ public final class Ingestion implements AutoCloseable {
     lastTaken = polled > 0 ? now : lastTaken;
     inBacklog |= taken >= BACKLOG_RECORDS;
     boolean drained = inBacklog && now - lastTaken >= DRAINED_MILLIS;
+    if (now >= nextCommit && work.isCommitting() && now >= nextSlowNotice) {
+      nextSlowNotice = now + SLOW_NOTICE_MILLIS;
+      LOG.warn(
+          "Commits take longer than {}, so they come less often. Use a longer interval, or fewer tasks for each table.",
+          ConnectorOptions.COMMIT_INTERVAL.key());
+    }
     // One round at a time: a slow store lengthens the interval instead of piling up commits.
     if ((now >= nextCommit || drained) && !work.isCommitting()) {
       // The backlog's last few records may come just after a commit.

@@ -99,8 +99,7 @@ final class TableSink implements Destination {
   }
 
   private Cursor readCursor(PartitionProgress from) {
-    Ledger ledger = table.continuity().ledger();
-    table.continuity().requireReplayed(ledger, from);
+    Ledger ledger = table.continuity().ledgerFor(from);
     if (schema == null) {
       // The partition's last owner may have made the table, and rows that a delete must reach.
       table.open().ifPresent(this::use);

@@ -3,6 +3,7 @@ package io.tarn.connect.ingest;
 import io.tarn.connect.input.Markers;
 import io.tarn.connect.input.Markers.Marker;
 import io.tarn.connect.input.PartitionProgress;
+import io.tarn.connect.input.ResetStamp;
 import io.tarn.connect.metrics.TaskMetrics;
 import io.tarn.connect.worker.WorkerResources.Share;
 import io.tarn.store.snapshot.TableState;
@@ -28,6 +29,7 @@ final class Tables implements AutoCloseable {
   private final Share share;
   private final TaskMetrics metrics;
   private final Markers markers;
+  private final ResetStamp resets;
   private final Map<TableName, FedTable> tables = new LinkedHashMap<>();
   private final Set<String> uncheckedTopics = new LinkedHashSet<>();
   private boolean storageChecked;
@@ -37,6 +39,7 @@ final class Tables implements AutoCloseable {
     this.metrics = metrics;
     this.share = share;
     markers = new Markers(share.storage(), share.settings().connector());
+    resets = new ResetStamp(share.storage(), markers);
     nextTending = share.environment().clock().ticks();
   }
 
@@ -54,6 +57,7 @@ final class Tables implements AutoCloseable {
   }
 
   void tend(Collection<PartitionProgress> open) {
+    resets.stamp(open);
     if (!storageChecked) {
       Storages.checkCanCommit(share.storage(), share.environment());
       storageChecked = true;

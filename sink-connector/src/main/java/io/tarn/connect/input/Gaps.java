@@ -9,6 +9,7 @@ final class Gaps {
 
   private long resumeAt = PartitionProgress.UNKNOWN;
   private long floor = PartitionProgress.UNKNOWN;
+  private long wantedAgain = NONE;
   private long first = NONE;
   private long firstWide = NONE;
 
@@ -18,9 +19,14 @@ final class Gaps {
     floor = logStart;
   }
 
+  /** After a rollback, every offset from this one on counts, wherever reading began. */
+  void wantAgain(long offset) {
+    wantedAgain = Math.min(wantedAgain, offset);
+  }
+
   void note(long expected, long found) {
     long wanted = Math.max(expected, resumeAt);
-    long from = Math.max(wanted, floor);
+    long from = Math.min(Math.max(wanted, floor), Math.max(expected, wantedAgain));
     if (found > from && wanted != PartitionProgress.UNKNOWN) {
       first = Math.min(first, from);
       if (found > from + 1) {

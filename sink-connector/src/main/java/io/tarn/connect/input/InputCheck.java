@@ -39,18 +39,26 @@ public final class InputCheck implements AutoCloseable {
 
   public static InputCheck of(
       Map<String, String> settings,
+      InputRules rules,
       InputProgress progress,
       Clock clock,
       Storage storage,
       Function<TableName, TableStore> tables) {
     boolean on = !InputOptions.BOOTSTRAP_SERVERS.in(settings).isEmpty();
     return new InputCheck(
-        on ? new KafkaInputCluster(settings) : null, settings, progress, clock, storage, tables);
+        on ? new KafkaInputCluster(settings) : null,
+        settings,
+        rules,
+        progress,
+        clock,
+        storage,
+        tables);
   }
 
   InputCheck(
       @Nullable InputCluster cluster,
       Map<String, String> settings,
+      InputRules rules,
       InputProgress progress,
       Clock clock,
       Storage storage,
@@ -58,7 +66,7 @@ public final class InputCheck implements AutoCloseable {
     this.cluster = cluster;
     this.progress = progress;
     this.clock = clock;
-    topics = new TopicCheck(settings, storage, tables);
+    topics = new TopicCheck(settings, rules, storage, tables);
     checksRetention = InputOptions.CHECK_RETENTION.in(settings);
   }
 

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,18 +19,38 @@ import org.jspecify.annotations.Nullable;
  */
 public record InputRules(
     String connector, OtherOffsets otherOffsets, boolean checkTimestamps, boolean mergesSources) {
+  private static final Comparator<InputPosition> BY_OFFSET =
+      Comparator.comparingLong(InputPosition::nextOffset);
 
   /** The position that this connector goes on from, or null if the table has none. */
   @Nullable InputPosition stored(Ledger ledger, InputPartition partition) {
     InputPosition own = ledger.inputs(connector).get(partition);
-    if (own != null || otherOffsets != OtherOffsets.ADOPT) {
+    if (own != null || !adopts()) {
       return own;
     }
     return ledger.inputs().values().stream()
         .map(positions -> positions.get(partition))
         .filter(Objects::nonNull)
-        .max(Comparator.comparingLong(InputPosition::nextOffset))
+        .max(BY_OFFSET)
         .orElse(null);
+  }
+
+  boolean adopts() {
+    return otherOffsets == OtherOffsets.ADOPT;
+  }
+
+  /** Every position that this connector would go on from, adopted or its own. */
+  Map<InputPartition, InputPosition> stored(Ledger ledger) {
+    Map<InputPartition, InputPosition> all = new HashMap<>();
+    if (adopts()) {
+      BinaryOperator<InputPosition> furthest = BinaryOperator.maxBy(BY_OFFSET);
+      ledger
+          .inputs()
+          .values()
+          .forEach(positions -> positions.forEach((p, at) -> all.merge(p, at, furthest)));
+    }
+    all.putAll(ledger.inputs(connector));
+    return all;
   }
 
   /** Another connector whose offsets of the topic must stop this one. */
@@ -44,7 +65,7 @@ public record InputRules(
   /** Stores positions, and takes adopted partitions away from their former connector. */
   Ledger advance(Ledger ledger, Map<InputPartition, InputPosition> positions) {
     Ledger next = ledger;
-    if (otherOffsets == OtherOffsets.ADOPT) {
+    if (adopts()) {
       for (String former : ledger.inputs().keySet()) {
         Map<InputPartition, InputPosition> left = new HashMap<>(ledger.inputs(former));
         left.keySet().removeAll(positions.keySet());

@@ -31,6 +31,7 @@ public final class Markers {
 
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int VERSION = 1;
+  private static final String FOLDER = ".tarn/markers";
 
   private final Storage storage;
   private final String connector;
@@ -60,7 +61,16 @@ public final class Markers {
   }
 
   public List<Marker> list(String topic) {
-    return files(folder(topic)).map(name -> read(folder(topic) + "/" + name)).toList();
+    return markersIn(folder(topic)).toList();
+  }
+
+  /** The topic's markers under every connector's name. */
+  List<Marker> listOfAllConnectors(String topic) {
+    return files(FOLDER).flatMap(name -> markersIn(FOLDER + "/" + name + "/t-" + topic)).toList();
+  }
+
+  private Stream<Marker> markersIn(String folder) {
+    return files(folder).map(name -> read(folder + "/" + name));
   }
 
   /** The topics that have markers. */
@@ -74,7 +84,7 @@ public final class Markers {
 
   public TarnException gone(Marker marker, String topic) {
     return new TarnException(
-        "Table %s has been dropped or replaced since topic %s fed it, so records that were consumed are missing from it. To load it again, stop the connector and reset its offsets through Connect's REST API. To go on without those records, delete %s."
+        "Table %s has been dropped or replaced since topic %s fed it, so records that were consumed are missing from it. To load it again, stop the connector and reset its offsets through Connect's REST API, which loads the topic's other tables again too. To spare those, delete %s and move only the consumer group, with Kafka's tools. To go on without the records, just delete that file."
             .formatted(marker.table(), topic, storage.locate(marker.path())));
   }
 
@@ -99,8 +109,8 @@ public final class Markers {
     }
   }
 
-  private String root() {
-    return ".tarn/markers/" + fileName(connector);
+  String root() {
+    return FOLDER + "/" + fileName(connector);
   }
 
   String folder(String topic) {

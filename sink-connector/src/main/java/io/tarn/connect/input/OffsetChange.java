@@ -30,13 +30,15 @@ import org.jspecify.annotations.Nullable;
 public final class OffsetChange {
   private final Storage storage;
   private final Environment environment;
+  private final InputRules rules;
   private final String connector;
   private final Markers markers;
 
-  public OffsetChange(Storage storage, Environment environment, String connector) {
+  public OffsetChange(Storage storage, Environment environment, InputRules rules) {
     this.storage = storage;
     this.environment = environment;
-    this.connector = connector;
+    this.rules = rules;
+    connector = rules.connector();
     markers = new Markers(storage, connector);
   }
 
@@ -67,7 +69,8 @@ public final class OffsetChange {
         .flatMap(topic -> times.partitions(topic).stream())
         .filter(partition -> offsets.isEmpty() || offsets.containsKey(partition))
         .forEach(times::reset);
-    tables.values().forEach(table -> commit(table, offsets));
+    new ResetStamp(storage, markers).renew(environment.newId());
+    tables.values().forEach(table -> commit(table, topics, offsets));
     ofLostTables.forEach(markers::delete);
     // A topic may have been replaced, once no offset of the old one is left.
     KnownTopics known = new KnownTopics(storage, markers);
@@ -80,7 +83,7 @@ public final class OffsetChange {
   }
 
   private List<String> unnamed(TableStore table, Set<String> topics, Set<InputPartition> named) {
-    return table.head().ledger().inputs(connector).keySet().stream()
+    return rules.stored(table.head().ledger()).keySet().stream()
         .filter(partition -> topics.contains(partition.topic()) && !named.contains(partition))
         .map(InputPartition::toString)
         .sorted()
@@ -97,10 +100,11 @@ public final class OffsetChange {
     }
   }
 
-  private void commit(TableStore table, Map<InputPartition, @Nullable Long> offsets) {
+  private void commit(
+      TableStore table, Set<String> topics, Map<InputPartition, @Nullable Long> offsets) {
     Commit commit =
         Commit.builder(CommitKind.APPEND, table.head())
-            .ledger(ledger -> change(ledger, offsets))
+            .ledger(ledger -> change(adopt(ledger, topics), offsets))
             .build();
     CommitOutcome outcome =
         new Committer(table, "tarn-offsets-" + environment.newId()).commit(commit);
@@ -108,6 +112,13 @@ public final class OffsetChange {
       throw new TarnException(
           "Cannot change the offsets of " + table.name() + ": " + outcome + ". Try again.");
     }
+  }
+
+  /** Takes over a former name's offsets, which would otherwise stand in for those cleared. */
+  private Ledger adopt(Ledger ledger, Set<String> topics) {
+    Map<InputPartition, InputPosition> positions = rules.stored(ledger);
+    positions.keySet().removeIf(partition -> !topics.contains(partition.topic()));
+    return rules.advance(ledger, positions);
   }
 
   /**

@@ -4,6 +4,7 @@ import io.tarn.table.TableName;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One open input partition, for the task's thread. Every record below the safe offset is durable in
@@ -25,6 +26,7 @@ public final class PartitionProgress {
   private boolean holdDue;
   private int holds;
   private long heldUntil = Long.MIN_VALUE;
+  private @Nullable String stamp;
 
   PartitionProgress(TopicPartition partition) {
     this.partition = partition;
@@ -72,6 +74,7 @@ public final class PartitionProgress {
     }
     replayedEpochs.put(table, epoch);
     safe = Math.min(safe, offset);
+    gaps.wantAgain(offset);
     return true;
   }
 
@@ -98,6 +101,15 @@ public final class PartitionProgress {
 
   public boolean isHeld(long nowTicks) {
     return nowTicks < heldUntil;
+  }
+
+  /** The {@link ResetStamp} as it was when the partition was opened. */
+  @Nullable String stamp() {
+    return stamp;
+  }
+
+  void stamp(String current) {
+    stamp = current;
   }
 
   Gaps gaps() {

@@ -23,7 +23,7 @@ final class TopicCheck {
 
   private static final Logger LOG = LoggerFactory.getLogger(TopicCheck.class);
 
-  private final String connector;
+  private final InputRules rules;
   private final boolean checksPartitions;
   private final Markers markers;
   private final KnownTopics files;
@@ -31,10 +31,13 @@ final class TopicCheck {
   private final Map<String, InputTopic> known = new HashMap<>();
 
   TopicCheck(
-      Map<String, String> settings, Storage storage, Function<TableName, TableStore> tables) {
-    connector = settings.getOrDefault("name", "");
+      Map<String, String> settings,
+      InputRules rules,
+      Storage storage,
+      Function<TableName, TableStore> tables) {
+    this.rules = rules;
     checksPartitions = InputOptions.CHECK_PARTITIONS.in(settings);
-    markers = new Markers(storage, connector);
+    markers = new Markers(storage, rules.connector());
     files = new KnownTopics(storage, markers);
     this.tables = tables;
   }
@@ -120,12 +123,14 @@ final class TopicCheck {
   ReadSoFar readSoFar(InputCluster cluster, Set<String> names) {
     return new ReadSoFar(
         cluster.groupOffsets(),
-        heads(names).stream().map(head -> head.ledger().inputs(connector)).toList());
+        heads(names).stream().map(head -> rules.stored(head.ledger())).toList());
   }
 
   private List<TableState> heads(Set<String> names) {
     return names.stream()
-        .flatMap(name -> markers.list(name).stream())
+        // A renamed connector has no markers of its own until it commits.
+        .map(rules.adopts() ? markers::listOfAllConnectors : markers::list)
+        .flatMap(List::stream)
         .map(Markers.Marker::table)
         .distinct()
         .flatMap(table -> tables.apply(table).findHead().stream())

@@ -1,5 +1,7 @@
 package io.tarn.connect.fake;
 
+import io.tarn.connect.input.OffsetChange;
+import io.tarn.connect.settings.SinkSettings;
 import io.tarn.connect.worker.WorkerResources;
 import io.tarn.store.TableStore;
 import io.tarn.store.column.Batch;
@@ -12,6 +14,7 @@ import io.tarn.store.testing.MemoryStorage;
 import io.tarn.table.Field;
 import io.tarn.table.TableName;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +77,13 @@ public final class FakeSite {
       }
     }
     throw new AssertionError("the group never reached the end");
+  }
+
+  /** As Connect's REST API does for a stopped connector. A null offset resets the partition. */
+  public void moveOffset(TopicPartition partition, Long offset) {
+    new OffsetChange(files, threads.environment(), new SinkSettings(config).inputRules())
+        .apply(Collections.singletonMap(partition, offset));
+    kafka.groupOffsets.compute(partition, (same, old) -> offset);
   }
 
   public TableStore table(String name) {

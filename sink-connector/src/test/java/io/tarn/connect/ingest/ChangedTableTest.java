@@ -8,7 +8,6 @@ import io.tarn.connect.fake.Events;
 import io.tarn.connect.fake.FakeKafka;
 import io.tarn.connect.fake.FakeSite;
 import io.tarn.connect.fake.FakeWorkerTask;
-import io.tarn.connect.input.OffsetChange;
 import io.tarn.store.TableStore;
 import io.tarn.store.rewrite.Rescale;
 import io.tarn.store.rewrite.Rollback;
@@ -18,7 +17,6 @@ import io.tarn.store.storage.Storage;
 import io.tarn.store.storage.StorageException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
@@ -70,17 +68,35 @@ class ChangedTableTest {
   }
 
   @Test
-  void aRollbackThatDeletesSnapshotsStopsTheTaskWithTheOffsetsToGoBackTo() {
-    FakeWorkerTask task = feed(1, 2);
+  void aDroppedTableIsLoadedAgainWithoutItsNeighbours() {
+    feed(1, 2).stop();
+    site.files.deleteFolder("cdc.db/t");
+    String message = catchThrowable(() -> site.drain(site.start(P0))).getMessage();
+
+    site.files.delete(message.replaceFirst(".*delete \\S*?(\\.tarn/\\S+) and move.*", "$1"));
+    kafka.groupOffsets.clear();
+    site.drain(site.start(P0));
+    assertThat(site.rows("t")).containsExactlyInAnyOrder("1=x", "2=x");
+    assertThat(site.rows("bystander")).containsExactlyInAnyOrder("1=x", "2=x");
+  }
+
+  @ParameterizedTest(name = "committed by this task: {0}")
+  @ValueSource(booleans = {true, false})
+  void aRollbackThatDeletesSnapshotsStopsTheTaskWithTheOffsetsToGoBackTo(boolean ownCommits) {
+    FakeWorkerTask feeder = feed(1, 2);
+    FakeWorkerTask task = ownCommits ? feeder : site.start(P0);
+    task.poll(0);
+    // As Paimon does it.
+    site.files.replace(site.table("t").paths().latestHint(), new byte[] {'1'});
     site.files.delete(site.table("t").paths().snapshot(2));
     append(P0, "t", 3);
     assertThatThrownBy(() -> site.drain(task))
         .hasMessageContainingAll("rolled cdc.t back", "src.public.all-0 to 1");
 
-    new OffsetChange(site.files, site.threads.environment(), "sink").apply(Map.of(P0, 1L));
     kafka.groupOffsets.put(P0, 1L);
     site.drain(site.start(P0));
     assertThat(site.rows("t")).containsExactlyInAnyOrder("1=x", "2=x", "3=x");
+    assertThat(site.rows("bystander")).containsExactlyInAnyOrder("1=x", "2=x");
   }
 
   @ParameterizedTest
@@ -193,8 +209,7 @@ class ChangedTableTest {
   void offsetsThatTheUserMovesOverruleAReplay() {
     feed(1, 2, 3);
     rollBackToFirstSnapshot();
-    new OffsetChange(site.files, site.threads.environment(), "sink").apply(Map.of(P0, 4L));
-    kafka.groupOffsets.put(P0, 4L);
+    site.moveOffset(P0, 4L);
     site.drain(site.start(P0));
     assertThat(site.rows("t")).containsExactlyInAnyOrder("1=x", "3=x");
   }

@@ -9,12 +9,15 @@ import io.tarn.connect.fake.FakeWorkerTask;
 import io.tarn.store.TablePaths;
 import io.tarn.store.TableStore;
 import io.tarn.store.snapshot.TableState;
+import io.tarn.store.testing.FaultyStorage.Operation;
+import io.tarn.store.testing.FaultyStorage.When;
 import io.tarn.table.TarnException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -62,13 +65,44 @@ class DamagedFilesTest {
     return files;
   }
 
+  @Test
+  void aTableThatHasLostAllItsSnapshotsIsNotReadAsEmpty() {
+    FakeSite site = written();
+    site.table("t").ledgerPin().move(site.table("t").head());
+    site.files.deleteFolder(site.table("t").paths().snapshotFolder());
+
+    assertThatThrownBy(() -> site.rows("t")).hasMessageContainingAll("snapshot-2", "tarn-ledger");
+    assertThatThrownBy(() -> site.drain(site.start(P0))).hasMessageContaining("snapshot-2");
+  }
+
+  @Test
+  void aCompactionThatTheStoreKeepsFailingStopsTheTaskThatWaitsForIt() {
+    FakeSite site = new FakeSite(1);
+    site.config.put("tarn.retry.timeout.ms", "60000");
+    site.storage.fail(When.BEFORE, call -> call.is(Operation.OPEN, "/data-"));
+    FakeWorkerTask task = site.start(P0);
+    for (int id = 0; id < 30; id++) {
+      site.kafka.send(P0, Events.key(1), Events.insert("t", 1, "v" + id));
+      task.poll(1);
+      site.commit(task);
+    }
+    assertThat(task.isPaused()).isTrue();
+    assertThatThrownBy(() -> site.drain(task))
+        .hasMessageContainingAll("compaction", "cdc.t", "Injected fault");
+
+    task.stop();
+    site.storage.reset();
+    site.drain(site.start(P0));
+    assertThat(site.rows("t")).containsExactly("1=v29");
+  }
+
   @ParameterizedTest
   @EnumSource(Damage.class)
   void theTaskAndAReaderNameTheFileAndRestoringItLosesNothing(Damage damage) {
     List<String> files = neededFiles(written().table("t"));
     assertThat(files).hasSize(8);
-    // Without its schema a table is dropped, and without its newest snapshot it is rolled back.
-    for (String path : files.subList(damage == Damage.MISSING ? 2 : 0, files.size())) {
+    // Without its schema a table is dropped.
+    for (String path : files.subList(damage == Damage.MISSING ? 1 : 0, files.size())) {
       FakeSite site = written();
       byte[] content = site.files.read(path);
       switch (damage) {

@@ -7,10 +7,8 @@ import io.tarn.connect.fake.Events;
 import io.tarn.connect.fake.FakeKafka;
 import io.tarn.connect.fake.FakeSite;
 import io.tarn.connect.fake.FakeWorkerTask;
-import io.tarn.connect.input.OffsetChange;
 import io.tarn.store.testing.FaultyStorage.Operation;
 import io.tarn.store.testing.FaultyStorage.When;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -215,7 +213,7 @@ class IngestionTest {
     assertThatThrownBy(() -> site.drain(site.start(P0)))
         .hasMessageContainingAll("cdc.t", "dropped", "reset");
 
-    reset(P0);
+    site.moveOffset(P0, null);
     site.drain(site.start(P0));
     assertThat(site.rows("t")).isEqualTo(appended(0, 3));
   }
@@ -250,10 +248,47 @@ class IngestionTest {
 
     assertThatThrownBy(() -> site.drain(site.start(P0))).hasMessageContaining("recreated");
 
-    reset(P0);
+    site.moveOffset(P0, null);
     site.commit(zombie);
     site.drain(site.start(P0));
     assertThat(site.rows("t")).isEqualTo(appended(0, 5));
+  }
+
+  @Test
+  void aZombieThatReadsOnAfterAResetCannotMakeTheTableSkipRecords() {
+    append("t", 0, 5);
+    FakeWorkerTask zombie = site.start(P0);
+    site.drain(zombie);
+    kafka.records(P0).clear();
+    site.moveOffset(P0, null);
+    append("t", 5, 15);
+    FakeWorkerTask successor = site.start(P0);
+    successor.poll(2);
+    site.commit(successor);
+
+    for (int round = 0; round < 5; round++) {
+      zombie.poll(10);
+      site.commit(zombie);
+    }
+    zombie.lose(List.of(P0));
+    site.drain(successor);
+    assertThat(site.rows("t")).containsExactlyInAnyOrderElementsOf(appended(0, 15));
+  }
+
+  @Test
+  void aResetClearsOffsetsThatAreStillUnderAFormerName() {
+    append("t", 0, 3);
+    site.drain(site.start(P0));
+    site.config.put("name", "renamed");
+    site.config.put("tarn.input.other.offsets", "adopt");
+    kafka.send(P1, null, Events.insert("t", 99, "other"));
+    site.drain(site.start(P1));
+
+    assertThatThrownBy(() -> site.moveOffset(P1, null)).hasMessageContaining("src.public.all-0");
+    site.moveOffset(P0, 1L);
+    assertThat(site.table("t").head().ledger().inputs()).containsOnlyKeys("renamed");
+    site.drain(site.start(P0));
+    assertThat(site.rows("t")).hasSize(3 + 1 + 2);
   }
 
   @Test
@@ -262,7 +297,7 @@ class IngestionTest {
     insert(P1, 2, "b");
     site.drain(site.start(P0, P1));
 
-    assertThatThrownBy(() -> reset(P0)).hasMessageContaining("src.public.all-1");
+    assertThatThrownBy(() -> site.moveOffset(P0, null)).hasMessageContaining("src.public.all-1");
   }
 
   @Test
@@ -277,12 +312,6 @@ class IngestionTest {
     site.config.put("tarn.table.bucket", "4");
     assertThatThrownBy(() -> site.drain(site.start(P0)))
         .hasMessageContainingAll("cdc.t", "bucket=1", "4");
-  }
-
-  private void reset(TopicPartition partition) {
-    new OffsetChange(site.files, site.threads.environment(), "sink")
-        .apply(Collections.singletonMap(partition, null));
-    kafka.groupOffsets.remove(partition);
   }
 
   @Test

@@ -75,6 +75,7 @@ class InputCheckTest {
         new InputCheck(
             cluster,
             settings,
+            rules(),
             progress,
             clock,
             storage,
@@ -82,6 +83,11 @@ class InputCheckTest {
     progress.open(List.of(P0));
     check.open(List.of(P0));
     check.tend();
+  }
+
+  private InputRules rules() {
+    return new InputRules(
+        settings.get("name"), InputOptions.OTHER_OFFSETS.in(settings), true, false);
   }
 
   private PartitionProgress partition() {
@@ -125,7 +131,7 @@ class InputCheckTest {
     assertThatThrownBy(this::startTask)
         .hasMessageContainingAll("cluster east", "cluster west", "all the topic's partitions");
 
-    OffsetChange change = new OffsetChange(storage, environment, "sink");
+    OffsetChange change = new OffsetChange(storage, environment, rules());
     change.apply(Map.of(P0, 20L));
     assertThatThrownBy(this::startTask).hasMessageContaining("cluster west");
     change.apply(Map.of(P0, 20L, P1, 70L));
@@ -172,6 +178,32 @@ class InputCheckTest {
     assertThat(check.holdsBack(partition())).isTrue();
     settings.put("tarn.input.check.retention", "false");
     startTask();
+  }
+
+  @Test
+  void retentionIsMeasuredFromOffsetsThatAreYetToBeAdopted() {
+    store("t", P0, 40);
+    settings.put("name", "renamed");
+    settings.put("tarn.input.other.offsets", "adopt");
+    cluster.start = 40;
+    startTask();
+    cluster.start = 60;
+    assertThatThrownBy(this::startTask).hasMessageContaining("only up to 40");
+  }
+
+  @Test
+  void aReplayOfDeletedRecordsStopsTheTask() {
+    cluster.group.put(P0, 90L);
+    cluster.start = 60;
+    startTask();
+    commit(90);
+    partition().replay(new TableName("db", "t"), 1, 60);
+    progress.rewind();
+    commit(60, 61);
+
+    partition().replay(new TableName("db", "t"), 2, 40);
+    progress.rewind();
+    assertThatThrownBy(() -> commit(60)).hasMessageContaining("only up to 40");
   }
 
   @Test

@@ -7,6 +7,7 @@ import io.tarn.store.retention.Expiry;
 import io.tarn.store.retention.Retention;
 import io.tarn.store.retention.Vacuum;
 import io.tarn.store.rewrite.Rescale;
+import io.tarn.store.rewrite.Rollback;
 import io.tarn.store.storage.Storage;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
@@ -33,7 +34,15 @@ final class Operator {
     commands.put("optimize --manifests", store -> Optimization.mergeManifests(store, 3));
     commands.put(
         "rescale", store -> new Rescale(store, 1 + cluster.random.nextInt(3), step -> {}).run());
+    commands.put("rollback", this::rollBack);
     commands.put("vacuum", store -> Vacuum.run(store, Vacuum.DEFAULT_AGE, false, freed -> {}));
+  }
+
+  private void rollBack(TableStore store) {
+    List<Long> ids = store.snapshots().ids();
+    if (!ids.isEmpty()) {
+      new Rollback(store, store.stateAt(cluster.any(ids)), Rollback.Input.REINGEST).run(file -> {});
+    }
   }
 
   /** A command may give up with a message, but must leave the invariants standing. */

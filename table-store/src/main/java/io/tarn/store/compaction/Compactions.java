@@ -93,12 +93,8 @@ public final class Compactions {
 
   /** Throws if the table's compaction has failed in a way that trying again cannot cure. */
   public void rethrow(TableStore store) {
-    String location = locate(store);
-    Throwable failure;
-    synchronized (slots) {
-      Slot slot = slots.get(location);
-      failure = slot == null ? null : slot.duty.failure();
-    }
+    TableDuty duty = dutyFor(store);
+    Throwable failure = duty == null ? null : duty.failure();
     if (failure != null) {
       throw new TarnException(
           "Compaction of %s has stopped: %s"
@@ -108,14 +104,24 @@ public final class Compactions {
     }
   }
 
+  /** Throws if the store has failed every compaction of the table for longer than this. */
+  public void rethrowOutage(TableStore store, long patienceMillis) {
+    TableDuty duty = dutyFor(store);
+    TableDuty.Outage outage = duty == null ? null : duty.outage();
+    if (outage != null
+        && store.environment().clock().ticks() - outage.sinceTicks() > patienceMillis) {
+      throw new TarnException(
+          "Writing waits for a compaction of %s, which has failed for more than %d ms: %s"
+              .formatted(store.name(), patienceMillis, outage.last().getMessage()),
+          outage.last());
+    }
+  }
+
   /** Forgets the table's failure, for a task that was restarted after its cause was put right. */
   public void tryAgain(TableStore store) {
-    String location = locate(store);
-    synchronized (slots) {
-      Slot slot = slots.get(location);
-      if (slot != null) {
-        slot.duty.forgetFailure();
-      }
+    TableDuty duty = dutyFor(store);
+    if (duty != null) {
+      duty.forgetFailure();
     }
   }
 
@@ -218,6 +224,14 @@ public final class Compactions {
   private boolean isForgotten(Slot slot, TableStore store) {
     synchronized (slots) {
       return !slot.stores.containsKey(store);
+    }
+  }
+
+  private @Nullable TableDuty dutyFor(TableStore store) {
+    String location = locate(store);
+    synchronized (slots) {
+      Slot slot = slots.get(location);
+      return slot == null ? null : slot.duty;
     }
   }
 

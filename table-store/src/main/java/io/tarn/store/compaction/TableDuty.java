@@ -29,6 +29,9 @@ final class TableDuty {
   /** A missing file may only mean that the round's snapshot was replaced and expired meanwhile. */
   private static final int MISSING_FILE_ATTEMPTS = 3;
 
+  /** Storage failures since some time, with no good round between them. */
+  record Outage(long sinceTicks, StorageException last) {}
+
   private final String user;
   private final boolean standalone;
   private final Upkeep upkeep;
@@ -36,6 +39,7 @@ final class TableDuty {
   private volatile Writers writers = Writers.ONE;
   private volatile String tableId = "";
   private volatile @Nullable Throwable failure;
+  private volatile @Nullable Outage outage;
   private @Nullable Committer committer;
   private @Nullable TableStore committerStore;
   private long settledSnapshot = -1;
@@ -56,8 +60,13 @@ final class TableDuty {
     return failure;
   }
 
+  @Nullable Outage outage() {
+    return outage;
+  }
+
   void forgetFailure() {
     failure = null;
+    outage = null;
   }
 
   /** Empty until the first round. */
@@ -78,12 +87,16 @@ final class TableDuty {
     try {
       boolean committed = work(store, cancelled, wantHelp);
       missingFiles = 0;
+      outage = null;
       return keepUp(store, cancelled) || committed;
     } catch (RuntimeException | Error e) {
       if (cancelled.getAsBoolean() || Thread.currentThread().isInterrupted()) {
         LOG.debug("Compaction of {} was cancelled", store.name(), e);
-      } else if (e instanceof StorageException
-          || (e instanceof MissingFileException && ++missingFiles < MISSING_FILE_ATTEMPTS)) {
+      } else if (e instanceof StorageException passing) {
+        Outage earlier = outage;
+        outage = new Outage(earlier == null ? clock.ticks() : earlier.sinceTicks(), passing);
+        pause(store, String.valueOf(e.getMessage()));
+      } else if (e instanceof MissingFileException && ++missingFiles < MISSING_FILE_ATTEMPTS) {
         pause(store, String.valueOf(e.getMessage()));
       } else {
         LOG.error("Compaction of {} has stopped", store.name(), e);

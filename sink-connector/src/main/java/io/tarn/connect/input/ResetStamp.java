@@ -1,0 +1,55 @@
+package io.tarn.connect.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarn.store.commit.StaleWorkException;
+import io.tarn.store.storage.MissingFileException;
+import io.tarn.store.storage.Storage;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * A file that changes whenever the user moves a connector's offsets. A table's epoch stops only the
+ * work that a zombie has begun. This stops it from beginning more, at a position from before the
+ * move, which would make the table skip all that lies between. Thread-safe.
+ */
+public final class ResetStamp {
+  private final Storage storage;
+  private final String path;
+
+  public ResetStamp(Storage storage, Markers markers) {
+    this.storage = storage;
+    path = markers.root() + "/.reset";
+  }
+
+  /** Must precede the raising of the tables' epochs. */
+  void renew(String id) {
+    storage.replace(path, id.getBytes(UTF_8));
+  }
+
+  /** Stamps the partitions that have just been opened. */
+  public void stamp(Collection<PartitionProgress> open) {
+    List<PartitionProgress> fresh = open.stream().filter(p -> p.stamp() == null).toList();
+    if (!fresh.isEmpty()) {
+      String current = read();
+      fresh.forEach(partition -> partition.stamp(current));
+    }
+  }
+
+  /** Must follow the reading of the ledger that the partition's records will be filtered by. */
+  public void requireCurrent(PartitionProgress partition) {
+    if (!read().equals(partition.stamp())) {
+      throw new StaleWorkException(
+          "the connector's offsets have been changed since this task opened "
+              + partition.partition());
+    }
+  }
+
+  private String read() {
+    try {
+      return new String(storage.read(path), UTF_8);
+    } catch (MissingFileException neverReset) {
+      return "";
+    }
+  }
+}
