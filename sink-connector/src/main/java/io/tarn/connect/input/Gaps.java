@@ -10,6 +10,7 @@ final class Gaps {
   private long resumeAt = PartitionProgress.UNKNOWN;
   private long floor = PartitionProgress.UNKNOWN;
   private long wantedAgain = NONE;
+  private long readBeforeReplay = PartitionProgress.UNKNOWN;
   private long first = NONE;
   private long firstWide = NONE;
 
@@ -20,8 +21,14 @@ final class Gaps {
   }
 
   /** After a rollback, every offset from this one on counts, wherever reading began. */
-  void wantAgain(long offset) {
+  void wantAgain(long offset, long readUpTo) {
     wantedAgain = Math.min(wantedAgain, offset);
+    readBeforeReplay = Math.max(readBeforeReplay, readUpTo);
+  }
+
+  /** Whether everything below {@code logStart} was read once, so that only a replay misses it. */
+  boolean onlyOfReplay(long logStart) {
+    return wantedAgain != NONE && logStart <= Math.max(resumeAt, readBeforeReplay);
   }
 
   void note(long expected, long found) {

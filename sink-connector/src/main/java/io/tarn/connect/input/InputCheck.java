@@ -205,7 +205,9 @@ public final class InputCheck implements AutoCloseable {
     for (PartitionProgress open : gapped) {
       long start = requireNonNull(starts.get(open.partition()));
       if (open.gaps().reachBelow(start, requireNonNull(known.get(open.partition().topic())))) {
-        throw deleted(open.partition(), open.gaps().first(), start);
+        throw open.gaps().onlyOfReplay(start)
+            ? deletedBeforeReplay(open.partition(), open.gaps().first(), start)
+            : deleted(open.partition(), open.gaps().first(), start);
       }
     }
   }
@@ -214,6 +216,19 @@ public final class InputCheck implements AutoCloseable {
     return new TarnException(
         "Topic %s, partition %d, now starts at offset %d, and the connector had read it only up to %d. Records were deleted before they reached their table. To go on without them, stop the connector and set this offset to %d through Connect's REST API. Then have the source send its rows again, and run 'tarn sweep'."
             .formatted(partition.topic(), partition.partition(), start, from, start));
+  }
+
+  /** Moving the offset would not do as a remedy: the topic's other tables would go back too. */
+  private static TarnException deletedBeforeReplay(
+      TopicPartition partition, long from, long start) {
+    return new TarnException(
+        "A rollback wants topic %s, partition %d, again from offset %d, but it now starts at %d, so records of that table may have been deleted. To go on with the rest, set %s=false until the table has a record from that partition. Then have the source send its rows again, and run 'tarn sweep'."
+            .formatted(
+                partition.topic(),
+                partition.partition(),
+                from,
+                start,
+                InputOptions.CHECK_RETENTION.key()));
   }
 
   @Override

@@ -73,8 +73,8 @@ public final class PartitionProgress {
       return false;
     }
     replayedEpochs.put(table, epoch);
+    gaps.wantAgain(offset, safe);
     safe = Math.min(safe, offset);
-    gaps.wantAgain(offset);
     return true;
   }
 
@@ -103,7 +103,7 @@ public final class PartitionProgress {
     return nowTicks < heldUntil;
   }
 
-  /** The {@link ResetStamp} as it was when the partition was opened. */
+  /** The {@link ResetStamp} as it was before the partition's first record was taken. */
   @Nullable String stamp() {
     return stamp;
   }

@@ -27,6 +27,10 @@ public final class ResetStamp {
     storage.replace(path, id.getBytes(UTF_8));
   }
 
+  boolean wasEverRenewed() {
+    return !read().isEmpty();
+  }
+
   /** Stamps the partitions that have just been opened. */
   public void stamp(Collection<PartitionProgress> open) {
     List<PartitionProgress> fresh = open.stream().filter(p -> p.stamp() == null).toList();
@@ -40,8 +44,8 @@ public final class ResetStamp {
   public void requireCurrent(PartitionProgress partition) {
     if (!read().equals(partition.stamp())) {
       throw new StaleWorkException(
-          "the connector's offsets have been changed since this task opened "
-              + partition.partition());
+          "the connector's offsets have been changed since this task opened %s. Restart the task if this repeats"
+              .formatted(partition.partition()));
     }
   }
 

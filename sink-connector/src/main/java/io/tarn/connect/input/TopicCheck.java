@@ -26,6 +26,7 @@ final class TopicCheck {
   private final InputRules rules;
   private final boolean checksPartitions;
   private final Markers markers;
+  private final ResetStamp resets;
   private final KnownTopics files;
   private final Function<TableName, TableStore> tables;
   private final Map<String, InputTopic> known = new HashMap<>();
@@ -38,6 +39,7 @@ final class TopicCheck {
     this.rules = rules;
     checksPartitions = InputOptions.CHECK_PARTITIONS.in(settings);
     markers = new Markers(storage, rules.connector());
+    resets = new ResetStamp(storage, markers);
     files = new KnownTopics(storage, markers);
     this.tables = tables;
   }
@@ -128,12 +130,21 @@ final class TopicCheck {
 
   private List<TableState> heads(Set<String> names) {
     return names.stream()
-        // A renamed connector has no markers of its own until it commits.
-        .map(rules.adopts() ? markers::listOfAllConnectors : markers::list)
-        .flatMap(List::stream)
+        .flatMap(name -> markersOf(name).stream())
         .map(Markers.Marker::table)
         .distinct()
         .flatMap(table -> tables.apply(table).findHead().stream())
         .toList();
+  }
+
+  /**
+   * A renamed connector has no markers until it commits, so any name's stand in. Those may be of
+   * tables that it will never feed, which is why a reset ends this.
+   */
+  private List<Markers.Marker> markersOf(String topic) {
+    List<Markers.Marker> own = markers.list(topic);
+    return own.isEmpty() && rules.adopts() && !resets.wasEverRenewed()
+        ? markers.listOfAllConnectors(topic)
+        : own;
   }
 }

@@ -76,6 +76,16 @@ class DamagedFilesTest {
   }
 
   @Test
+  void aPinThatOutlivesItsTableDoesNotHideTheDrop() {
+    FakeSite site = written();
+    TableState head = site.table("t").head();
+    site.files.deleteFolder("cdc.db/t");
+    site.table("t").ledgerPin().move(head);
+
+    assertThat(site.table("t").findHead()).isEmpty();
+  }
+
+  @Test
   void aCompactionThatTheStoreKeepsFailingStopsTheTaskThatWaitsForIt() {
     FakeSite site = new FakeSite(1);
     site.config.put("tarn.retry.timeout.ms", "60000");

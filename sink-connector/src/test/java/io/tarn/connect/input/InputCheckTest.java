@@ -112,13 +112,13 @@ class InputCheckTest {
     table
         .schemas()
         .update(old -> old != null ? old : TestSchemas.of("id BIGINT, v INT", "id", "", options));
-    new Markers(storage, "sink").write("in", table, table.head().schema());
+    new Markers(storage, rules().connector()).write("in", table, table.head().schema());
     var position =
         Map.of(new InputPartition("in", partition.partition()), new InputPosition(offset, 0, ""));
     new Committer(table, "test")
         .commit(
             Commit.builder(CommitKind.APPEND, table.head())
-                .ledger(ledger -> ledger.withPositions("sink", position))
+                .ledger(ledger -> ledger.withPositions(rules().connector(), position))
                 .build());
   }
 
@@ -203,7 +203,27 @@ class InputCheckTest {
 
     partition().replay(new TableName("db", "t"), 2, 40);
     progress.rewind();
-    assertThatThrownBy(() -> commit(60)).hasMessageContaining("only up to 40");
+    assertThatThrownBy(() -> commit(60))
+        .hasMessageContainingAll("rollback", "from offset 40", "check.retention=false");
+
+    cluster.start = 95;
+    progress.rewind();
+    assertThatThrownBy(() -> commit(95)).hasMessageContaining("set this offset to 95");
+  }
+
+  @Test
+  void aTableThatIsNotAdoptedStopsTheConnectorOnlyUntilItCommitsOrIsReset() {
+    store("retired", P0, cluster.end + 1);
+    settings.put("tarn.input.other.offsets", "adopt");
+    settings.put("name", "reset");
+    assertThatThrownBy(this::startTask).hasMessageContaining("which ends at");
+    new OffsetChange(storage, environment, rules()).apply(Map.of());
+    startTask();
+
+    settings.put("name", "committed");
+    assertThatThrownBy(this::startTask).hasMessageContaining("which ends at");
+    store("t", P0, 5);
+    startTask();
   }
 
   @Test

@@ -108,8 +108,8 @@ public final class Compactions {
   public void rethrowOutage(TableStore store, long patienceMillis) {
     TableDuty duty = dutyFor(store);
     TableDuty.Outage outage = duty == null ? null : duty.outage();
-    if (outage != null
-        && store.environment().clock().ticks() - outage.sinceTicks() > patienceMillis) {
+    // The time since the last failure does not count: a long compaction may be going well.
+    if (outage != null && outage.lastTicks() - outage.firstTicks() > patienceMillis) {
       throw new TarnException(
           "Writing waits for a compaction of %s, which has failed for more than %d ms: %s"
               .formatted(store.name(), patienceMillis, outage.last().getMessage()),

@@ -29,8 +29,8 @@ final class TableDuty {
   /** A missing file may only mean that the round's snapshot was replaced and expired meanwhile. */
   private static final int MISSING_FILE_ATTEMPTS = 3;
 
-  /** Storage failures since some time, with no good round between them. */
-  record Outage(long sinceTicks, StorageException last) {}
+  /** The first and the latest of some storage failures, with no good round between them. */
+  record Outage(long firstTicks, long lastTicks, StorageException last) {}
 
   private final String user;
   private final boolean standalone;
@@ -94,7 +94,8 @@ final class TableDuty {
         LOG.debug("Compaction of {} was cancelled", store.name(), e);
       } else if (e instanceof StorageException passing) {
         Outage earlier = outage;
-        outage = new Outage(earlier == null ? clock.ticks() : earlier.sinceTicks(), passing);
+        long now = clock.ticks();
+        outage = new Outage(earlier == null ? now : earlier.firstTicks(), now, passing);
         pause(store, String.valueOf(e.getMessage()));
       } else if (e instanceof MissingFileException && ++missingFiles < MISSING_FILE_ATTEMPTS) {
         pause(store, String.valueOf(e.getMessage()));
@@ -202,17 +203,17 @@ final class TableDuty {
   }
 
   private boolean note(TableStore store, String work, CommitOutcome outcome) {
-    if (outcome instanceof CommitOutcome.Committed committed) {
-      LOG.debug("{} of {} made snapshot {}", work, store.name(), committed.state().snapshotId());
-      setbacks = 0;
-      return true;
+    if (outcome instanceof CommitOutcome.Unknown unknown) {
+      throw new StorageException(
+          "its commit got no answer: " + unknown.cause().getMessage(), unknown.cause());
     }
-    pause(
-        store,
-        outcome instanceof CommitOutcome.Conflict conflict
-            ? conflict.reason()
-            : "its commit got no answer");
-    return false;
+    if (outcome instanceof CommitOutcome.Conflict conflict) {
+      pause(store, conflict.reason());
+      return false;
+    }
+    LOG.debug("{} of {} is committed", work, store.name());
+    setbacks = 0;
+    return true;
   }
 
   /** The first retry comes with the next offer, and later ones wait ever longer. */

@@ -188,6 +188,10 @@ public final class History {
           return state;
         }
       } catch (MissingFileException e) {
+        // A writer can leave a hint or a pin in the folder of a table that has been dropped.
+        if (schemas.latest().isEmpty()) {
+          return Optional.empty();
+        }
         // Expiry may have taken what the listing showed. A file that stays missing is damage.
         if (listing == MAX_LISTINGS) {
           throw e;

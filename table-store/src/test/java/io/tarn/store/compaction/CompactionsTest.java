@@ -28,6 +28,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CompactionsTest {
   @TempDir Path folder;
@@ -208,6 +210,32 @@ class CompactionsTest {
         break;
       }
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"open, /data-", "publish, /snapshot-"})
+  void anOutageLastsFromItsFirstFailureToItsLatest(String failing, String pathPart) {
+    table.createSimple();
+    flushRuns(9);
+    storage.beforeCall(
+        (method, path) -> {
+          if (method.equals(failing) && path.contains(pathPart)) {
+            throw new StorageException("injected", null);
+          }
+        });
+    work();
+    table.pass(Duration.ofMinutes(2));
+    compactions.rethrowOutage(table.store, 60_000);
+
+    work();
+    assertThatThrownBy(() -> compactions.rethrowOutage(table.store, 60_000))
+        .hasMessageContaining("injected");
+
+    storage.beforeCall((method, path) -> {});
+    table.pass(Duration.ofMinutes(1));
+    work();
+    compactions.rethrowOutage(table.store, 0);
+    assertThat(table.files()).hasSize(1);
   }
 
   @Test
