@@ -117,11 +117,12 @@ final class Selection {
       valueBytes += (int) slot;
     }
     start = Math.min(start, end);
-    long rows = to - from;
-    if (end - start > Math.min(2 * valueBytes + SLACK_BYTES * rows, LARGE_BYTES * rows)) {
+    long rows = (long) to - from;
+    int span = end - start;
+    if (span > Math.min(2 * valueBytes + SLACK_BYTES * rows, LARGE_BYTES * rows)) {
       moveEach(heap, from, to, target);
     } else {
-      shift(from, to, Column.slot(append(heap, start, end - start, target) - start, 0));
+      shift(from, to, Column.slot(append(heap, start, span, target) - start, 0));
     }
   }
 
