@@ -54,8 +54,7 @@ class BadRecordIT {
 
     // The second round shows that a restart meets the same record instead of skipping it.
     for (int round = 0; round < 2; round++) {
-      Await.until("the task to fail", () -> connect.failure("strict").isPresent());
-      assertThat(connect.failure("strict").orElseThrow())
+      assertThat(connect.awaitFailure("strict"))
           .contains(topic, "partition 1", "offset " + offset, "JSON")
           .doesNotContain("private-4111");
       assertThat(

@@ -111,8 +111,7 @@ class MaskingIT {
     servers.connect().delete(name);
     servers.connect().put(name, settings);
     send(name, "c", "c", "'mail':'private-3','note':'z'");
-    Await.until("the task to fail", () -> servers.connect().failure(name).isPresent());
-    assertThat(servers.connect().failure(name).orElseThrow())
+    assertThat(servers.connect().awaitFailure(name))
         .contains("without a mask", "--drop-column")
         .doesNotContain("private-");
 

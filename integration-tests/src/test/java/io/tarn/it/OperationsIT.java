@@ -276,8 +276,7 @@ class OperationsIT {
   }
 
   private String awaitFailure() {
-    Await.until("the task to fail", () -> connect.failure(connector).isPresent());
-    return connect.failure(connector).orElseThrow();
+    return connect.awaitFailure(connector);
   }
 
   private List<Long> rows() {

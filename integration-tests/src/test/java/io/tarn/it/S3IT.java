@@ -217,8 +217,7 @@ class S3IT {
         "tarn.s3.secret.key", "wrong-secret"); // Validation would refuse it before a task could.
     settings.put("tarn.validate.timeout.ms", "0");
     connect.put(EXAMPLE, settings);
-    Await.until("the tasks to fail", () -> connect.failure(EXAMPLE).isPresent());
-    return connect.failure(EXAMPLE).orElseThrow();
+    return connect.awaitFailure(EXAMPLE);
   }
 
   /** Paimon reads a copy of the objects, made without Tarn's code. */

@@ -73,6 +73,13 @@ public final class ConnectClient {
     return get(path(connector) + "/status").json().findValuesAsText("trace").stream().findFirst();
   }
 
+  /** Waits for a failure and returns its trace, which a restart may clear at any moment. */
+  public String awaitFailure(String connector) {
+    List<String> traces = new ArrayList<>();
+    Await.until(connector + " to fail", () -> failure(connector).map(traces::add).isPresent());
+    return traces.get(0);
+  }
+
   public void requireNoFailure(String connector) {
     Optional<String> trace = failure(connector);
     if (trace.isPresent()) {
