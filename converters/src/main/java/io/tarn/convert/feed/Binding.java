@@ -7,6 +7,7 @@ import io.tarn.convert.column.Computed;
 import io.tarn.convert.column.Derived;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
+import io.tarn.convert.source.Passage;
 import io.tarn.convert.source.Shape;
 import io.tarn.store.column.Batch;
 import io.tarn.store.row.BinaryRow;
@@ -30,6 +31,7 @@ final class Binding {
   private final TableSchema schema;
   private final Placeholders placeholders;
   private final Cell[] cells;
+  private final Passage[] passages;
 
   /** Key fields, which serve where the row leaves their columns null. */
   private final Cell[] keyCells;
@@ -62,6 +64,7 @@ final class Binding {
     Map<String, Integer> inKey = rules.keyColumns(key, schema.primaryKeys());
     Map<String, Integer> inRow = rules.rowColumns(row, inKey.keySet(), addedPrefix != null);
     cells = cells(inRow, row, rules, false);
+    passages = Stream.of(cells).map(cell -> cell.passage(placeholders)).toArray(Passage[]::new);
     keyCells =
         Stream.of(cells(inKey, key, rules, true)).filter(c -> c.column >= 0).toArray(Cell[]::new);
     Set<String> identity = inKey.isEmpty() ? Set.copyOf(schema.primaryKeys()) : inKey.keySet();
@@ -122,7 +125,8 @@ final class Binding {
   void copy(Image image, @Nullable Image key, Batch batch, int row, boolean findGaps) {
     gapCount = 0;
     Placeholders sought = findGaps ? placeholders : null;
-    for (Cell cell : cells) {
+    for (int i = 0; (i = image.copyPlain(passages, i, batch, row)) < cells.length; i++) {
+      Cell cell = cells[i];
       if (!image.isNull(cell.field) && !cell.copy(image, batch, row, sought)) {
         gaps[gapCount++] = cell.column;
       }

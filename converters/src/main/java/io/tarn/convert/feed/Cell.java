@@ -10,6 +10,7 @@ import io.tarn.convert.column.Mask;
 import io.tarn.convert.column.Masks;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Limits;
+import io.tarn.convert.source.Passage;
 import io.tarn.convert.source.Shape;
 import io.tarn.convert.source.SourceField;
 import io.tarn.convert.source.Transfer;
@@ -79,6 +80,10 @@ final class Cell {
             || (inKey && !type.kind().isInteger());
     onHeap = Layout.of(type) == Layout.BYTES;
     plainZero = transfer.mode() != Transfer.Mode.NONE && source.fallback() == null;
+  }
+
+  Passage passage(Placeholders placeholders) {
+    return new Passage(field, column, transfer, placeholders.lengths(), placeholders.starts());
   }
 
   /**

@@ -71,6 +71,7 @@ public final class Delivery {
     return stop.destination;
   }
 
+  @SuppressWarnings("ReferenceEquality") // An equal name only costs a search.
   private Stop stop(TableName table, String source, Destinations destinations) {
     for (int i = 0; i < stopCount; i++) {
       if (table.equals(stops.get(i).table)) {
@@ -81,7 +82,7 @@ public final class Delivery {
       stops.add(new Stop());
     }
     Stop stop = stops.get(stopCount++);
-    if (!table.equals(stop.table)) {
+    if (table != stop.table) {
       stop.table = table;
       stop.feed = feeds.get(table);
     }

@@ -25,7 +25,6 @@ public final class Placeholders {
   private final byte[][] forms;
   private final String uuid;
 
-  /** A bit for each form's length modulo 64, which rules out most values at once. */
   private final long lengths;
 
   public Placeholders(String setting) {
@@ -56,6 +55,16 @@ public final class Placeholders {
     return setting.startsWith("hex:")
         ? HexFormat.of().parseHex(setting.substring("hex:".length()))
         : setting.getBytes(UTF_8);
+  }
+
+  /** A bit for each length, modulo 64, that a placeholder may have. It rules out most values. */
+  long lengths() {
+    return lengths;
+  }
+
+  /** The same for the first byte. */
+  long starts() {
+    return Stream.of(forms).mapToLong(form -> 1L << form[0]).reduce(0, (a, b) -> a | b);
   }
 
   /** Whether a text or binary cell holds a placeholder. */

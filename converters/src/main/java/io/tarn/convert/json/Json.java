@@ -27,10 +27,11 @@ public final class Json {
    *
    * @throws BadRecordException if it is malformed or past a limit
    */
-  public static @Nullable Object parse(byte[] bytes) {
+  public static @Nullable Object parse(byte[] document) {
+    byte[] bytes = Words.padded(document);
     Json json = new Json(bytes, Scanner.start(bytes));
     Object value = json.value(0);
-    Scanner.requireEnd(bytes, json.at);
+    Scanner.requireEnd(bytes, json.at, document.length);
     return value;
   }
 
@@ -83,7 +84,7 @@ public final class Json {
   }
 
   private @Nullable Object value(int depth) {
-    int first = Scanner.peek(bytes, at);
+    int first = bytes[at];
     if (first == '{' || first == '[') {
       Limits.checkDepth(depth + 1);
       at = Scanner.space(bytes, at + 1);
@@ -129,7 +130,7 @@ public final class Json {
 
   private boolean more(char close, boolean first) {
     at = Scanner.space(bytes, at);
-    if (Scanner.peek(bytes, at) == close) {
+    if (bytes[at] == close) {
       at++;
       return false;
     }

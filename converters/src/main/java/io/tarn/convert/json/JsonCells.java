@@ -1,7 +1,9 @@
 package io.tarn.convert.json;
 
+import io.tarn.convert.source.Passage;
 import io.tarn.convert.source.Transfer;
 import io.tarn.convert.source.UtcText;
+import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
 
 /** Copies checked tokens into columns. Each method declines what it cannot copy exactly. */
@@ -12,6 +14,63 @@ final class JsonCells {
   private static final long BELOW_FLOAT = (1L << 29) - 1;
 
   private JsonCells() {}
+
+  /**
+   * Does {@link JsonImage#copyPlain} for the object at {@code start}. It is too long for the JIT to
+   * inline, and so is compiled only once.
+   */
+  static int copyPlain(
+      byte[] bytes,
+      int start,
+      Token[] fields,
+      Passage[] passages,
+      int first,
+      Batch batch,
+      int row) {
+    for (int i = first; i != passages.length; i++) {
+      Passage passage = passages[i];
+      Token token = fields[passage.field()];
+      int kind = token.kind;
+      if (kind == Scanner.NULL) {
+        continue;
+      }
+      Transfer transfer = passage.transfer();
+      Transfer.Mode mode = transfer.mode();
+      int from = start + token.from;
+      int to = start + token.to;
+      long slot;
+      if (kind == Scanner.INTEGER && mode == Transfer.Mode.INTEGER) {
+        slot = JsonNumbers.integer(bytes, from, to);
+        if (slot == JsonNumbers.TOO_LONG || slot < transfer.min() || slot > transfer.max()) {
+          return i;
+        }
+      } else if (kind == Scanner.STRING && mode == Transfer.Mode.TEXT) {
+        int length = to - from - 2;
+        if (((passage.doubtfulLengths() >>> length)
+                & (passage.doubtfulStarts() >>> bytes[from + 1])
+                & 1)
+            != 0) {
+          return i;
+        }
+        Column column = batch.column(passage.column());
+        Words.copy(
+            bytes, from + 1, column.reserve(length + Words.COPIED), column.heapSize(), length);
+        slot = Column.slot(column.claim(length), length);
+      } else if (kind == Scanner.FRACTION && mode == Transfer.Mode.DOUBLE) {
+        double value = JsonNumbers.shortDecimal(bytes, from, to);
+        if (Double.isNaN(value)) {
+          return i;
+        }
+        slot = Double.doubleToRawLongBits(value);
+      } else if (kind <= Scanner.TRUE && mode == Transfer.Mode.BOOLEAN) {
+        slot = kind - Scanner.FALSE;
+      } else {
+        return i;
+      }
+      batch.column(passage.column()).setLong(row, slot);
+    }
+    return passages.length;
+  }
 
   static boolean integer(
       byte[] bytes, int from, int to, Transfer transfer, Column column, int row) {

@@ -1,49 +1,57 @@
 package io.tarn.convert.json;
 
 import io.tarn.convert.source.Image;
+import io.tarn.convert.source.Passage;
 import io.tarn.convert.source.Shape;
 import io.tarn.convert.source.Transfer;
 import io.tarn.convert.source.WireType;
+import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An image of a JSON object that stays in its record's bytes. A scan checks the whole object and
- * notes where each value lies, expecting the layout of the last one; values are decoded only when
- * they are copied or asked for. One instance serves one place in one topic's messages. Not
- * thread-safe.
+ * An image of a JSON object that stays in its bytes. A scan checks the whole object and notes where
+ * each value lies, expecting the layout of the last one; values are decoded only when they are
+ * copied or asked for. One instance serves one place in one topic's messages. Not thread-safe.
  */
 public final class JsonImage extends Image {
   private static final byte[] NOTHING = {};
   private static final ObjectLayout EMPTY =
       new ObjectLayout(List.of(), List.of(new byte[] {'{', '}'}));
-  private static final int MAX_REMEMBERED_TEXT = 128;
-  private static final String[] CHARACTERS =
-      IntStream.range(0, 128).mapToObj(Character::toString).toArray(String[]::new);
+  private static final int NULL_WORD = Words.of("null");
+  private static final int TRUE_WORD = Words.of("true");
+  private static final int ALSE_WORD = Words.of("alse");
+  private static final int SPARE_BYTES = 1 << 16;
+  private static final int MAX_STENCIL_PAUSE = 255;
 
-  /** A token takes three places on the tape: its kind, its start and its end. */
-  private static final int TOKEN = 3;
+  /** Stands for declared fields that an object lacks. It is never scanned into. */
+  private static final Token ABSENT = new Token(EMPTY.literal(0), ObjectLayout.PLAIN);
 
   private final JsonMemory memory;
   private final Scanner scanner;
   private final int depth;
+
+  /** A padded copy of the document, which the outermost image owns. */
   private byte[] bytes = NOTHING;
+
+  private int start;
   private ObjectLayout layout = EMPTY;
-  private int[] tape = new int[TOKEN];
-  private @Nullable JsonImage[] children = new JsonImage[0];
-  private byte[][] rememberedBytes = new byte[0][];
-  private String[] rememberedTexts = new String[0];
+  private Token[] tokens = {};
+  private Literal closing = EMPTY.literal(0);
   private JsonMemory.@Nullable KnownSchema schema;
+
+  private @Nullable Stencil stencil;
+  private int fitsInARow;
+  private int stencilPause;
+  private int scansToStencil;
 
   private @Nullable ObjectLayout shownLayout;
   private @Nullable Shape declared;
   private Shape shape = Shape.EMPTY;
 
-  /** Where each field of the shape is on the tape. */
-  private int[] places = new int[0];
+  /** The tokens in the order of the shape's fields. */
+  private Token[] fields = {};
 
   public JsonImage(JsonMemory memory) {
     this(memory, 0);
@@ -57,11 +65,17 @@ public final class JsonImage extends Image {
 
   /** Shows a document, or returns false if it does not start an object. */
   public boolean load(byte[] document) {
-    int start = Scanner.peek(document, 0) == '{' ? 0 : Scanner.start(document);
-    if (Scanner.peek(document, start) != '{') {
+    int needed = document.length + Words.PADDING;
+    if (needed > bytes.length || bytes.length - needed > SPARE_BYTES) {
+      bytes = new byte[needed + Math.min(needed, SPARE_BYTES / 2)];
+    }
+    System.arraycopy(document, 0, bytes, 0, document.length);
+    bytes[document.length] = 0;
+    int first = bytes[0] == '{' ? 0 : Scanner.start(bytes);
+    if (bytes[first] != '{') {
       return false;
     }
-    Scanner.requireEnd(document, scan(document, start));
+    Scanner.requireEnd(bytes, scan(bytes, first), document.length);
     declare(null);
     return true;
   }
@@ -74,66 +88,125 @@ public final class JsonImage extends Image {
     if (!layout.isWrapper()) {
       return null;
     }
-    int token = TOKEN * (1 - payloadField());
-    if (tape[token] != Scanner.OBJECT) {
-      return tape[token] == Scanner.NULL ? WireType.ANY : null;
+    Token token = tokens[1 - payloadField()];
+    if (token.kind != Scanner.OBJECT) {
+      return token.kind == Scanner.NULL ? WireType.ANY : null;
     }
     if (schema == null) {
-      schema = memory.learnSchema(bytes, tape[token + 1], tape[token + 2]);
+      schema = memory.learnSchema(bytes, start + token.from, start + token.to);
     }
     return schema == null ? null : schema.type();
   }
 
   /** The index of a wrapper's {@code payload}. */
   public int payloadField() {
-    return layout.role(0) == ObjectLayout.SCHEMA ? 1 : 0;
+    return tokens[0].role == ObjectLayout.SCHEMA ? 1 : 0;
   }
 
   /** Lets go of the record's bytes. */
   public void release() {
     bytes = NOTHING;
-    for (JsonImage child : children) {
-      if (child != null) {
-        child.release();
+    for (Token token : tokens) {
+      if (token.child != null) {
+        token.child.release();
       }
     }
   }
 
-  private int scan(byte[] document, int start) {
-    bytes = document;
-    int end = follow(document, start);
-    if (end < 0) {
-      adopt(memory.layoutAt(document, start, depth));
-      end = follow(document, start);
+  private void moveTo(byte[] document, int objectStart) {
+    if (bytes != document) { // A store of a reference costs the collector's barrier.
+      bytes = document;
     }
-    return end;
+    start = objectStart;
   }
 
-  /** Returns the object's end, or -1 if it does not have the expected layout. */
-  private int follow(byte[] document, int start) {
-    ObjectLayout expected = layout;
-    int[] tokens = tape;
-    int at = start;
-    for (int i = 0, token = 0; i < expected.size(); i++, token += TOKEN) {
-      at = expected.pass(i, document, at);
-      int first = at < 0 ? 0 : Scanner.peek(document, at);
-      if (first <= ' ') {
+  private int scan(byte[] document, int objectStart) {
+    moveTo(document, objectStart);
+    int end = follow();
+    return end < 0 ? followNewLayout() : end;
+  }
+
+  /**
+   * Returns the object's end, or -1 if it does not have the expected layout. It is too long for the
+   * JIT to inline, and so is not compiled again into each caller and into itself.
+   */
+  private int follow() {
+    byte[] text = bytes;
+    int origin = start;
+    int at = origin;
+    for (Token token : tokens) {
+      at = token.lead.pass(text, at);
+      if (at < 0) {
         return -1;
       }
-      tokens[token + 1] = at;
-      at = first == '{' ? object(i, at) : scanner.value(document, at, depth + 1);
-      tokens[token] = first == '{' ? Scanner.OBJECT : scanner.kind;
-      tokens[token + 2] = at;
+      token.from = at - origin;
+      int first = text[at];
+      int end;
+      if (first == '"') {
+        end = Words.endOfPlainText(text, at + 1);
+        if (text[end] == '"') {
+          token.kind = Scanner.STRING;
+          end++;
+        } else {
+          end = scanner.restOfString(text, end);
+          token.kind = scanner.kind;
+        }
+      } else if (first >= '1' && first <= '9') {
+        end = Words.endOfDigits(text, at + 1);
+        int next = text[end];
+        if (next != '.' && (next | 0x20) != 'e') {
+          token.kind = Scanner.INTEGER;
+        } else {
+          token.kind = Scanner.FRACTION;
+          end = Scanner.fraction(text, end);
+        }
+      } else if ((int) Words.at(text, at) == NULL_WORD) {
+        token.kind = Scanner.NULL;
+        end = at + 4;
+      } else if ((int) Words.at(text, at) == TRUE_WORD) {
+        token.kind = Scanner.TRUE;
+        end = at + 4;
+      } else if (first == 'f' && (int) Words.at(text, at + 1) == ALSE_WORD) {
+        token.kind = Scanner.FALSE;
+        end = at + 5;
+      } else if (first == '{') {
+        token.kind = Scanner.OBJECT;
+        end = object(token, at);
+      } else if (first > ' ') {
+        end = scanner.value(text, at, depth + 1);
+        token.kind = scanner.kind;
+      } else {
+        return -1;
+      }
+      token.to = end - origin;
+      at = end;
     }
-    return expected.pass(expected.size(), document, at);
+    return closing.pass(text, at);
   }
 
-  private int object(int index, int at) {
-    if (isScannedWithParent(index)) {
-      return childAt(index).scan(bytes, at);
+  private int followNewLayout() {
+    ObjectLayout found = memory.layoutAt(bytes, start, depth);
+    Token[] earlier = tokens;
+    tokens = new Token[found.size()];
+    for (int i = 0; i < tokens.length; i++) {
+      tokens[i] = new Token(found.literal(i), found.role(i));
+      if (i < earlier.length && earlier[i].role == tokens[i].role) {
+        tokens[i].child = earlier[i].child;
+      }
     }
-    if (depth == 0 && layout.role(index) == ObjectLayout.SCHEMA) {
-      if (schema == null || schema.compareAt(bytes, at) != 0) {
+    closing = found.literal(found.size());
+    layout = found;
+    shownLayout = null;
+    return follow();
+  }
+
+  private int object(Token token, int at) {
+    if (isScannedWithParent(token)) {
+      JsonImage child = childOf(token);
+      return token.role == ObjectLayout.SOURCE ? child.fitOrScan(bytes, at) : child.scan(bytes, at);
+    }
+    if (depth == 0 && token.role == ObjectLayout.SCHEMA) {
+      if (schema == null || !schema.standsAt(bytes, at)) {
         schema = memory.schemaAt(bytes, at);
       }
       if (schema != null) {
@@ -143,29 +216,41 @@ public final class JsonImage extends Image {
     return scanner.value(bytes, at, depth + 1);
   }
 
-  private boolean isScannedWithParent(int index) {
-    return depth < 2 && layout.role(index) == ObjectLayout.NESTED;
+  private int fitOrScan(byte[] document, int objectStart) {
+    Stencil last = stencil;
+    if (last != null && last.fits(document, objectStart)) {
+      moveTo(document, objectStart);
+      fitsInARow++;
+      return objectStart + last.length();
+    }
+    return scanForStencil(document, objectStart);
   }
 
-  private JsonImage childAt(int index) {
-    JsonImage child = children[index];
-    if (child == null) {
-      child = new JsonImage(memory, depth + 1);
-      children[index] = child;
+  /** A stencil costs a few scans, so after each that fits few objects there is a longer pause. */
+  private int scanForStencil(byte[] document, int objectStart) {
+    if (stencil != null) {
+      stencil = null;
+      stencilPause = fitsInARow >= 16 ? 0 : Math.min(MAX_STENCIL_PAUSE, 2 * stencilPause + 1);
+      scansToStencil = stencilPause;
+      fitsInARow = 0;
     }
-    return child;
+    int end = scan(document, objectStart);
+    if (scansToStencil-- <= 0) {
+      stencil = Stencil.of(document, objectStart, end, tokens);
+      scansToStencil = MAX_STENCIL_PAUSE;
+    }
+    return end;
   }
 
-  private void adopt(ObjectLayout newLayout) {
-    layout = newLayout;
-    int size = newLayout.size();
-    if (children.length < size) {
-      tape = new int[TOKEN * (size + 1)];
-      children = Arrays.copyOf(children, size);
-      rememberedBytes = new byte[size][];
-      rememberedTexts = new String[size];
+  private boolean isScannedWithParent(Token token) {
+    return depth < 2 && (token.role == ObjectLayout.NESTED || token.role == ObjectLayout.SOURCE);
+  }
+
+  private JsonImage childOf(Token token) {
+    if (token.child == null) {
+      token.child = new JsonImage(memory, depth + 1);
     }
-    tape[TOKEN * size] = Scanner.NULL; // Stands for declared fields that the object lacks.
+    return token.child;
   }
 
   @SuppressWarnings("ReferenceEquality") // An equal shape only costs a refresh.
@@ -177,10 +262,10 @@ public final class JsonImage extends Image {
 
   private void refresh(@Nullable Shape newDeclared) {
     shape = newDeclared == null ? layout.shape() : newDeclared.including(layout.names());
-    places = places.length < shape.size() ? new int[shape.size()] : places;
-    for (int i = 0; i < shape.size(); i++) {
-      int index = newDeclared == null ? i : layout.shape().indexOf(shape.field(i).name());
-      places[i] = TOKEN * (index < 0 ? layout.size() : index);
+    fields = newDeclared == null ? tokens : new Token[shape.size()];
+    for (int i = 0; newDeclared != null && i < shape.size(); i++) {
+      int index = layout.shape().indexOf(shape.field(i).name());
+      fields[i] = index < 0 ? ABSENT : tokens[index];
     }
     shownLayout = layout;
     declared = newDeclared;
@@ -193,68 +278,63 @@ public final class JsonImage extends Image {
 
   @Override
   public boolean isNull(int field) {
-    return tape[places[field]] == Scanner.NULL;
+    return fields[field].kind == Scanner.NULL;
   }
 
   @Override
   public @Nullable Object get(int field) {
-    return isNull(field) ? null : Json.valueAt(bytes, tape[places[field] + 1]);
+    return isNull(field) ? null : Json.valueAt(bytes, start + fields[field].from);
   }
 
   @Override
   public @Nullable String text(int field) {
-    int kind = field < 0 ? Scanner.NULL : tape[places[field]];
-    if (kind != Scanner.STRING && kind != Scanner.ESCAPED_STRING) {
+    Token token = field < 0 ? ABSENT : fields[field];
+    if (stencil != null && token.pinnedText != null) {
+      return token.pinnedText;
+    }
+    if (!token.isText()) {
       return null;
     }
-    int token = places[field];
-    int from = tape[token + 1] + 1;
-    int to = tape[token + 2] - 1;
-    if (to - from == 1) {
-      return CHARACTERS[bytes[from]];
-    }
-    byte[] last = rememberedBytes[token / TOKEN];
-    return last != null && Arrays.equals(last, 0, last.length, bytes, from, to)
-        ? rememberedTexts[token / TOKEN]
-        : remember(token, from, to);
-  }
-
-  private String remember(int token, int from, int to) {
-    String text = JsonStrings.decode(bytes, from, to, tape[token] == Scanner.ESCAPED_STRING);
-    if (to - from <= MAX_REMEMBERED_TEXT) {
-      rememberedBytes[token / TOKEN] = Arrays.copyOfRange(bytes, from, to);
-      rememberedTexts[token / TOKEN] = text;
+    String text = token.text(bytes, start);
+    if (stencil != null) {
+      stencil.fix(bytes, start, token.from, token.to);
+      token.pinnedText = text;
     }
     return text;
   }
 
   @Override
   public @Nullable Image child(int field) {
-    return field < 0 || tape[places[field]] != Scanner.OBJECT
+    return field < 0 || fields[field].kind != Scanner.OBJECT
         ? null
         : child(field, shape.field(field).type());
   }
 
   /** The field's object as a given type, or null if it holds none. */
   public @Nullable Image child(int field, WireType type) {
-    int token = places[field];
-    if (tape[token] != Scanner.OBJECT) {
+    Token token = fields[field];
+    if (token.kind != Scanner.OBJECT) {
       return null;
     }
-    JsonImage child = childAt(token / TOKEN);
-    if (!isScannedWithParent(token / TOKEN)) {
-      child.scan(bytes, tape[token + 1]);
+    JsonImage child = childOf(token);
+    if (!isScannedWithParent(token)) {
+      child.scan(bytes, start + token.from);
     }
     child.declare(type.declaredShape());
     return child;
   }
 
   @Override
+  public int copyPlain(Passage[] passages, int from, Batch batch, int row) {
+    return JsonCells.copyPlain(bytes, start, fields, passages, from, batch, row);
+  }
+
+  @Override
   public boolean copy(int field, Transfer transfer, Column column, int row) {
-    int token = places[field];
-    int from = tape[token + 1];
-    int to = tape[token + 2];
-    return switch (tape[token]) {
+    Token token = fields[field];
+    int from = start + token.from;
+    int to = start + token.to;
+    return switch (token.kind) {
       case Scanner.INTEGER ->
           transfer.mode() == Transfer.Mode.INTEGER
               ? JsonCells.integer(bytes, from, to, transfer, column, row)
@@ -265,7 +345,7 @@ public final class JsonImage extends Image {
       case Scanner.ESCAPED_STRING ->
           JsonCells.escapedString(bytes, from + 1, to - 1, transfer, column, row);
       case Scanner.TRUE, Scanner.FALSE ->
-          JsonCells.flag(tape[token] == Scanner.TRUE, transfer, column, row);
+          JsonCells.flag(token.kind == Scanner.TRUE, transfer, column, row);
       default -> false;
     };
   }

@@ -22,6 +22,10 @@ public final class JsonMemory {
   /** A schema, with the bytes that it was read from. */
   @SuppressWarnings("ArrayRecordComponent") // It is compared only by compareAt.
   record KnownSchema(byte[] text, WireType type) {
+    boolean standsAt(byte[] bytes, int at) {
+      return compareAt(bytes, at) == 0;
+    }
+
     /** Zero if the schema stands at the position. No JSON object is a prefix of another. */
     int compareAt(byte[] bytes, int at) {
       return Arrays.compare(
@@ -86,7 +90,7 @@ public final class JsonMemory {
     ByteArrayOutputStream joined = new ByteArrayOutputStream();
     int literal = start;
     int at = Scanner.space(bytes, start + 1);
-    while (Scanner.peek(bytes, at) != '}') {
+    while (bytes[at] != '}') {
       at = literals.isEmpty() ? at : Scanner.punctuation(bytes, at, ',');
       at = Scanner.punctuation(bytes, scanner.name(bytes, at), ':');
       literals.add(Arrays.copyOfRange(bytes, literal, at));
@@ -108,7 +112,7 @@ public final class JsonMemory {
     List<String> names = new ArrayList<>();
     for (byte[] literal : literals.subList(0, literals.size() - 1)) {
       int quote = Scanner.space(literal, Scanner.space(literal, 0) + 1);
-      names.add((String) requireNonNull(Json.valueAt(literal, quote)));
+      names.add((String) requireNonNull(Json.valueAt(Words.padded(literal), quote)));
     }
     ObjectLayout layout = new ObjectLayout(names, literals);
     if (layoutFields > MAX_LAYOUT_FIELDS || layoutBytes > MAX_LAYOUT_BYTES) {

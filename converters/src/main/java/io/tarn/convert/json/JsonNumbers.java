@@ -26,46 +26,30 @@ final class JsonNumbers {
     if (to - at > 19) {
       return TOO_LONG;
     }
-    long value = 0;
-    for (; to - at >= Long.BYTES; at += Long.BYTES) {
-      value = value * 100_000_000 + eightDigits(Scanner.word(bytes, at));
-    }
-    for (; at < to; at++) {
-      value = value * 10 + (bytes[at] - '0');
-    }
+    long value = Words.number(bytes, at, to);
     // Nineteen digits fit 64 unsigned bits, so overflow shows in the sign.
     return value < 0 ? TOO_LONG : negative ? -value : value;
   }
 
-  /** Joins neighbouring digits into pairs, then fours, then all eight. */
-  private static long eightDigits(long word) {
-    long digits = word & (0x0F * Scanner.ONES);
-    long pairs = (digits * 10 + (digits >>> 8)) & 0x00FF00FF00FF00FFL;
-    long fours = (pairs * 100 + (pairs >>> 16)) & 0x0000FFFF0000FFFFL;
-    return (fours * 10_000 + (fours >>> 32)) & 0xFFFFFFFFL;
-  }
-
   /** The nearest double, or NaN if the number has more digits than one, or lies at its limits. */
   double floating(byte[] bytes, int from, int to) {
+    double value = shortDecimal(bytes, from, to);
+    return Double.isNaN(value) ? anyForm(bytes, from, to) : value;
+  }
+
+  /** The nearest double to a few digits around a point, or NaN for any other number. */
+  static double shortDecimal(byte[] bytes, int from, int to) {
     boolean negative = bytes[from] == '-';
     int first = negative ? from + 1 : from;
-    if (to - first > 15) {
-      return anyForm(bytes, from, to);
+    int point = Words.endOfDigits(bytes, first);
+    if (to - first > 15 || bytes[point] != '.' || Words.endOfDigits(bytes, point + 1) != to) {
+      return Double.NaN;
     }
-    long digits = 0;
-    int point = to - 1;
-    for (int at = first; at < to; at++) {
-      if (bytes[at] == '.') {
-        point = at;
-      } else if (bytes[at] > '9') {
-        return anyForm(bytes, from, to);
-      } else {
-        digits = digits * 10 + (bytes[at] - '0');
-      }
-    }
-    // Both operands are exact, so the one rounding is correct.
-    double value = digits / POWERS_OF_TEN[to - 1 - point];
-    return negative && (digits != 0 || point != to - 1) ? -value : value;
+    double scale = POWERS_OF_TEN[to - 1 - point];
+    // Every operand is exact, so the one rounding is correct.
+    double value =
+        (Words.number(bytes, first, point) * scale + Words.number(bytes, point + 1, to)) / scale;
+    return negative ? -value : value;
   }
 
   private double anyForm(byte[] bytes, int from, int to) {

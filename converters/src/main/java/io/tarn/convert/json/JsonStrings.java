@@ -52,7 +52,7 @@ final class JsonStrings {
     if (!Character.isSurrogate(unit)) {
       return unit;
     }
-    if (Scanner.peek(bytes, at + 6) == '\\' && Scanner.peek(bytes, at + 7) == 'u') {
+    if (bytes[at + 6] == '\\' && bytes[at + 7] == 'u') {
       char low = (char) Scanner.codeUnit(bytes, at + 6);
       if (Character.isSurrogatePair(unit, low)) {
         return Character.toCodePoint(unit, low);

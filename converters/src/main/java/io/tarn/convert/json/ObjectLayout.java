@@ -1,9 +1,7 @@
 package io.tarn.convert.json;
 
 import io.tarn.convert.source.Shape;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 
 /**
  * The exact bytes that a producer puts around an object's values: braces, names, commas and spaces.
@@ -17,18 +15,14 @@ final class ObjectLayout {
 
   static final int SCHEMA = 2;
 
-  private static final Set<String> NESTED_NAMES = Set.of("payload", "before", "after", "source");
-  private static final int STRIDE = 5;
-  private static final int SHORT = 2 * Long.BYTES;
+  /** Nested too, and much the same in every record. */
+  static final int SOURCE = 3;
 
   private final List<String> names;
   private final Shape shape;
   private final boolean wrapper;
   private final int[] roles;
-  private final byte[][] literals;
-
-  /** For each literal, its first two words, their masks and its length. */
-  private final long[] words;
+  private final List<Literal> literals;
 
   /** There is a literal before each field's value, and one after the last. */
   ObjectLayout(List<String> names, List<byte[]> literals) {
@@ -36,22 +30,16 @@ final class ObjectLayout {
     this.shape = Shape.untyped(names);
     this.wrapper = names.size() == 2 && shape.has("schema") && shape.has("payload");
     this.roles = names.stream().mapToInt(this::roleOf).toArray();
-    this.literals = literals.toArray(byte[][]::new);
-    this.words = new long[STRIDE * literals.size()];
-    for (int i = 0; i < literals.size(); i++) {
-      byte[] literal = literals.get(i);
-      words[STRIDE * i + 4] = literal.length;
-      for (int at = 0; at < Math.min(SHORT, literal.length); at++) {
-        int word = STRIDE * i + 2 * (at / Long.BYTES);
-        int shift = at % Long.BYTES * Byte.SIZE;
-        words[word] |= (literal[at] & 0xFFL) << shift;
-        words[word + 1] |= 0xFFL << shift;
-      }
-    }
+    this.literals = literals.stream().map(Literal::new).toList();
   }
 
   private int roleOf(String name) {
-    return wrapper && name.equals("schema") ? SCHEMA : NESTED_NAMES.contains(name) ? NESTED : PLAIN;
+    return switch (name) {
+      case "schema" -> wrapper ? SCHEMA : PLAIN;
+      case "payload", "before", "after" -> NESTED;
+      case "source" -> SOURCE;
+      default -> PLAIN;
+    };
   }
 
   int size() {
@@ -75,23 +63,8 @@ final class ObjectLayout {
     return wrapper;
   }
 
-  /** The position after the literal, or -1 if other bytes stand here. */
-  int pass(int literal, byte[] bytes, int at) {
-    int i = STRIDE * literal;
-    int length = (int) words[i + 4];
-    if (length > SHORT || at > bytes.length - SHORT) {
-      return passBytes(literals[literal], bytes, at);
-    }
-
-    long low = (Scanner.word(bytes, at) & words[i + 1]) ^ words[i];
-    long high = (Scanner.word(bytes, at + Long.BYTES) & words[i + 3]) ^ words[i + 2];
-    return (low | high) == 0 ? at + length : -1;
-  }
-
-  private static int passBytes(byte[] literal, byte[] bytes, int at) {
-    int end = at + literal.length;
-    return end <= bytes.length && Arrays.equals(literal, 0, literal.length, bytes, at, end)
-        ? end
-        : -1;
+  /** What stands before the field's value, or for {@link #size} after the last. */
+  Literal literal(int field) {
+    return literals.get(field);
   }
 }

@@ -2,14 +2,12 @@ package io.tarn.convert.json;
 
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.source.Limits;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.HexFormat;
 
 /**
- * Finds where JSON tokens end, eight bytes at a time, and checks their grammar and UTF-8 on the
- * way. Each method takes a position and returns the one after the token. Not thread-safe.
+ * Finds where JSON tokens end in text that is {@linkplain Words padded}, and checks their grammar
+ * and UTF-8 on the way. Each method takes a position and returns the one after the token. Not
+ * thread-safe.
  */
 final class Scanner {
   static final int NULL = 0;
@@ -25,22 +23,8 @@ final class Scanner {
   static final int ARRAY = 7;
   static final int OBJECT = 8;
 
-  static final long ONES = 0x0101010101010101L;
-  private static final long HIGH_BITS = 0x8080808080808080L;
-  private static final VarHandle WORDS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-
   /** What the last call of {@link #value} or {@link #string} passed over. */
   int kind;
-
-  static long word(byte[] bytes, int at) {
-    return (long) WORDS.get(bytes, at);
-  }
-
-  /** The byte, or 0 past the end, which no grammar rule accepts. */
-  static int peek(byte[] bytes, int at) {
-    return at < bytes.length ? bytes[at] : 0;
-  }
 
   static BadRecordException malformed(String expected, int at) {
     return new BadRecordException(
@@ -50,23 +34,20 @@ final class Scanner {
 
   /** Passes over a byte-order mark and white space. */
   static int start(byte[] bytes) {
-    boolean marked =
-        peek(bytes, 0) == (byte) 0xEF
-            && peek(bytes, 1) == (byte) 0xBB
-            && peek(bytes, 2) == (byte) 0xBF;
+    boolean marked = bytes[0] == (byte) 0xEF && bytes[1] == (byte) 0xBB && bytes[2] == (byte) 0xBF;
     return space(bytes, marked ? 3 : 0);
   }
 
-  static void requireEnd(byte[] bytes, int at) {
-    if (at != bytes.length && space(bytes, at) != bytes.length) {
+  static void requireEnd(byte[] bytes, int at, int length) {
+    if (at != length && space(bytes, at) != length) {
       throw malformed("the end", at);
     }
   }
 
   static int space(byte[] bytes, int from) {
     int at = from;
-    for (int b = peek(bytes, at); b == ' ' || b == '\n' || b == '\r' || b == '\t'; ) {
-      b = peek(bytes, ++at);
+    for (int b = bytes[at]; b == ' ' || b == '\n' || b == '\r' || b == '\t'; ) {
+      b = bytes[++at];
     }
     return at;
   }
@@ -74,24 +55,21 @@ final class Scanner {
   /** Passes over one punctuation mark and the white space around it. */
   static int punctuation(byte[] bytes, int from, char mark) {
     int at = space(bytes, from);
-    if (peek(bytes, at) != mark) {
+    if (bytes[at] != mark) {
       throw malformed("'" + mark + "'", at);
     }
     return space(bytes, at + 1);
   }
 
   int value(byte[] bytes, int at, int depth) {
-    int first = peek(bytes, at);
+    int first = bytes[at];
     if (first == '"') {
       return string(bytes, at);
     }
     if (first <= '9') {
       return number(bytes, at);
     }
-    if (first == 'n'
-        && peek(bytes, at + 3) == 'l'
-        && bytes[at + 1] == 'u'
-        && bytes[at + 2] == 'l') {
+    if (first == 'n' && bytes[at + 3] == 'l' && bytes[at + 1] == 'u' && bytes[at + 2] == 'l') {
       kind = NULL;
       return at + 4;
     }
@@ -110,7 +88,7 @@ final class Scanner {
 
   private int keyword(byte[] bytes, int at, String word, int wordKind) {
     for (int i = 1; i < word.length(); i++) {
-      if (peek(bytes, at + i) != word.charAt(i)) {
+      if (bytes[at + i] != word.charAt(i)) {
         throw malformed("a value", at);
       }
     }
@@ -122,7 +100,7 @@ final class Scanner {
     Limits.checkDepth(depth + 1);
     char close = containerKind == ARRAY ? ']' : '}';
     int at = space(bytes, from + 1);
-    for (boolean first = true; peek(bytes, at) != close; first = false) {
+    for (boolean first = true; bytes[at] != close; first = false) {
       at = first ? at : punctuation(bytes, at, ',');
       at = containerKind == ARRAY ? at : punctuation(bytes, name(bytes, at), ':');
       at = space(bytes, value(bytes, at, depth + 1));
@@ -132,53 +110,34 @@ final class Scanner {
   }
 
   int name(byte[] bytes, int at) {
-    if (peek(bytes, at) != '"') {
+    if (bytes[at] != '"') {
       throw malformed("a field name", at);
     }
     return string(bytes, at);
   }
 
   int string(byte[] bytes, int quote) {
-    kind = STRING;
-    int at = special(bytes, quote + 1);
-    return peek(bytes, at) == '"' ? at + 1 : restOfString(bytes, at);
+    return restOfString(bytes, Words.endOfPlainText(bytes, quote + 1));
   }
 
-  private int restOfString(byte[] bytes, int from) {
+  /** Goes on from the end of a string's plain start. */
+  int restOfString(byte[] bytes, int from) {
+    kind = STRING;
     int at = from;
-    for (int b = peek(bytes, at); b != '"'; b = peek(bytes, at)) {
+    for (int b = bytes[at]; b != '"'; b = bytes[at]) {
       if (b == '\\') {
         kind = ESCAPED_STRING;
         at = escape(bytes, at);
       } else {
         at = multiByte(bytes, at);
       }
-      at = special(bytes, at);
+      at = Words.endOfPlainText(bytes, at);
     }
     return at + 1;
   }
 
-  /** The next quote, backslash, control character or byte outside ASCII, or else the end. */
-  private static int special(byte[] bytes, int from) {
-    int at = from;
-    for (; at <= bytes.length - Long.BYTES; at += Long.BYTES) {
-      long word = word(bytes, at);
-      // A borrow can set bits only above the first match, and only that one is used.
-      long quotes = (word ^ ('"' * ONES)) - ONES;
-      long backslashes = (word ^ ('\\' * ONES)) - ONES;
-      long matches = (word | (word - ' ' * ONES) | quotes | backslashes) & HIGH_BITS;
-      if (matches != 0) {
-        return at + (Long.numberOfTrailingZeros(matches) >>> 3);
-      }
-    }
-    while (at < bytes.length && bytes[at] >= ' ' && bytes[at] != '"' && bytes[at] != '\\') {
-      at++;
-    }
-    return at;
-  }
-
   private static int escape(byte[] bytes, int at) {
-    return switch (peek(bytes, at + 1)) {
+    return switch (bytes[at + 1]) {
       case '"', '\\', '/', 'b', 'f', 'n', 'r', 't' -> at + 2;
       case 'u' -> {
         codeUnit(bytes, at);
@@ -192,7 +151,7 @@ final class Scanner {
   static int codeUnit(byte[] bytes, int at) {
     int unit = 0;
     for (int i = at + 2; i < at + 6; i++) {
-      int digit = peek(bytes, i);
+      int digit = bytes[i];
       if (!HexFormat.isHexDigit(digit)) {
         throw malformed("four hex digits", at);
       }
@@ -203,17 +162,17 @@ final class Scanner {
 
   /** Refuses overlong forms, surrogates and code points past U+10FFFF. */
   private static int multiByte(byte[] bytes, int at) {
-    int lead = peek(bytes, at) & 0xFF;
+    int lead = bytes[at] & 0xFF;
     if (lead < 0x80) {
       throw malformed("a closing quote", at);
     }
-    int second = peek(bytes, at + 1) & 0xFF;
+    int second = bytes[at + 1] & 0xFF;
     int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
     int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
     int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
     boolean valid = lead >= 0xC2 && lead <= 0xF4 && second >= least && second <= most;
     for (int i = 2; i < length; i++) {
-      valid &= (peek(bytes, at + i) & 0xC0) == 0x80;
+      valid &= (bytes[at + i] & 0xC0) == 0x80;
     }
     if (!valid) {
       throw malformed("UTF-8", at);
@@ -222,46 +181,31 @@ final class Scanner {
   }
 
   private int number(byte[] bytes, int from) {
-    int first = peek(bytes, from) == '-' ? from + 1 : from;
+    int first = bytes[from] == '-' ? from + 1 : from;
     int at = digits(bytes, first);
     if (bytes[first] == '0' && at > first + 1) {
       throw malformed("a number without a leading zero", from);
     }
-    int next = peek(bytes, at);
-    kind = INTEGER;
-    return next == '.' || (next | 0x20) == 'e' ? fraction(bytes, at) : at;
+    int next = bytes[at];
+    kind = next == '.' || (next | 0x20) == 'e' ? FRACTION : INTEGER;
+    return kind == FRACTION ? fraction(bytes, at) : at;
   }
 
-  private int fraction(byte[] bytes, int from) {
-    kind = FRACTION;
+  /** Goes on from the end of a number's whole part. */
+  static int fraction(byte[] bytes, int from) {
     int at = bytes[from] == '.' ? digits(bytes, from + 1) : from;
-    if ((peek(bytes, at) | 0x20) != 'e') {
+    if ((bytes[at] | 0x20) != 'e') {
       return at;
     }
-    int sign = peek(bytes, at + 1);
+    int sign = bytes[at + 1];
     return digits(bytes, sign == '+' || sign == '-' ? at + 2 : at + 1);
   }
 
   /** Passes over one digit or more. */
   private static int digits(byte[] bytes, int from) {
-    int at = endOfDigits(bytes, from);
+    int at = Words.endOfDigits(bytes, from);
     if (at == from) {
       throw malformed("a value", from);
-    }
-    return at;
-  }
-
-  private static int endOfDigits(byte[] bytes, int from) {
-    int at = from;
-    for (; at <= bytes.length - Long.BYTES; at += Long.BYTES) {
-      long values = word(bytes, at) ^ ('0' * ONES);
-      long others = (values | (values + (0x80 - 10) * ONES)) & HIGH_BITS;
-      if (others != 0) {
-        return at + (Long.numberOfTrailingZeros(others) >>> 3);
-      }
-    }
-    while (at < bytes.length && bytes[at] >= '0' && bytes[at] <= '9') {
-      at++;
     }
     return at;
   }

@@ -1,5 +1,6 @@
 package io.tarn.convert.source;
 
+import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,16 @@ public abstract class Image {
    * @return false, having set nothing, if the value needs the general conversion
    */
   public abstract boolean copy(int field, Transfer transfer, Column column, int row);
+
+  /**
+   * Copies nulls and the commonest values in one loop, from the passage at {@code from} on, into a
+   * new row.
+   *
+   * @return the first passage that it left to {@link #copy}, or their number
+   */
+  public int copyPlain(Passage[] passages, int from, Batch batch, int row) {
+    return from;
+  }
 
   /** Null if there is no such field. */
   public final @Nullable Object get(String name) {
