@@ -7,16 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes {@code debezium-json} and {@code upsert-json}, for one thread. */
 final class JsonBodyWriter implements BodyWriter {
-  private static final byte[] AFTER = ",\"after\":".getBytes(UTF_8);
-  private static final byte[] OP = ",\"op\":\"".getBytes(UTF_8);
+  private static final Phrase AFTER = new Phrase(",\"after\":");
+  private static final Phrase OP = new Phrase(",\"op\":\"");
 
   private final Bytes out = new Bytes();
   private final boolean upsert;
   private final JsonRowWriter keys;
   private final JsonRowWriter rows;
-  private final byte[] keyStart;
-  private final byte[] valueStart;
-  private final byte[] end;
+  private final Phrase keyStart;
+  private final Phrase valueStart;
+  private final Phrase end;
   private final String source;
   private long tailMillis = Long.MIN_VALUE;
   private byte[] tail = new byte[0];
@@ -26,13 +26,13 @@ final class JsonBodyWriter implements BodyWriter {
     keys = new JsonRowWriter(shape.schema(), shape.keyColumns(), schemas);
     rows = new JsonRowWriter(shape.schema(), shape.allColumns(), schemas);
     String wrapper = schemas ? "{\"schema\":%s,\"payload\":" : "";
-    keyStart = wrapper.formatted(ConnectSchemas.key(shape)).getBytes(UTF_8);
+    keyStart = new Phrase(wrapper.formatted(ConnectSchemas.key(shape)));
     valueStart =
-        (upsert
+        new Phrase(
+            upsert
                 ? wrapper.formatted(ConnectSchemas.row(shape))
-                : wrapper.formatted(ConnectSchemas.envelope(shape)) + "{\"before\":")
-            .getBytes(UTF_8);
-    end = (schemas ? "}" : "").getBytes(UTF_8);
+                : wrapper.formatted(ConnectSchemas.envelope(shape)) + "{\"before\":");
+    end = new Phrase(schemas ? "}" : "");
     source =
         JsonNodeFactory.instance
             .objectNode()

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes some of a table's columns as a JSON object, for one thread. */
 final class JsonRowWriter {
   private final int[] columns;
-  private final byte[][] names;
+  private final Phrase[] names;
   private final JsonValueWriter[] writers;
 
   JsonRowWriter(TableSchema schema, int[] columns, boolean connect) {

@@ -18,7 +18,8 @@ import java.util.stream.LongStream;
  * schema, values are as {@link ConnectType} describes them. Without, they are as Flink reads them.
  */
 final class JsonValueWriter {
-  static final byte[] NULL = "null".getBytes(UTF_8);
+  static final Phrase NULL = new Phrase("null");
+  private static final Phrase[] FLAGS = {new Phrase("false"), new Phrase("true")};
   private static final long[] POWERS = LongStream.iterate(1, p -> p * 10).limit(19).toArray();
 
   private final DataType type;
@@ -28,7 +29,7 @@ final class JsonValueWriter {
   private final Times times = new Times();
   private final Nested.Cursor cursor = new Nested.Cursor();
   private final JsonValueWriter[] items;
-  private final byte[][] names;
+  private final Phrase[] names;
 
   JsonValueWriter(DataType type, boolean connect) {
     this.type = type;
@@ -44,15 +45,15 @@ final class JsonValueWriter {
   }
 
   /** What goes before each field's value in an object, from the opening brace on. */
-  static byte[][] names(List<Field> fields) {
-    byte[][] names = new byte[fields.size()][];
+  static Phrase[] names(List<Field> fields) {
+    Phrase[] names = new Phrase[fields.size()];
     Bytes out = new Bytes();
     for (int i = 0; i < names.length; i++) {
       byte[] name = fields.get(i).name().getBytes(UTF_8);
       out.write(i == 0 ? '{' : ',');
       out.quoted(name, 0, name.length);
       out.write(':');
-      names[i] = out.take();
+      names[i] = new Phrase(out.take());
     }
     return names;
   }
@@ -62,7 +63,7 @@ final class JsonValueWriter {
     switch (kind) {
       case TINYINT, SMALLINT, INT, BIGINT -> out.number(slot);
       case CHAR, VARCHAR -> out.quoted(heap, offset, (int) slot);
-      case BOOLEAN -> out.ascii(slot != 0 ? "true" : "false");
+      case BOOLEAN -> out.write(FLAGS[slot != 0 ? 1 : 0]);
       case FLOAT, DOUBLE -> floating(out, Double.longBitsToDouble(slot));
       case DECIMAL -> decimal(out, slot, heap);
       case BINARY, VARBINARY -> out.base64(heap, offset, (int) slot);
@@ -77,7 +78,7 @@ final class JsonValueWriter {
     } else if (kind == TypeKind.FLOAT) {
       out.ascii(NumberOutput.toString((float) value, true));
     } else {
-      out.ascii(NumberOutput.toString(value, true));
+      out.floating(value);
     }
   }
 

@@ -1,7 +1,5 @@
 package io.tarn.log.format;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tarn.store.column.Wide;
 import io.tarn.table.DataType;
 import java.time.LocalDate;
@@ -9,13 +7,14 @@ import java.time.LocalDate;
 /** Writes dates and times as text, for one thread. It remembers the last day that it wrote. */
 final class Times {
   private static final long DAY_SECONDS = 86_400;
+  private static final long COLONS = 0x30303A30303A3030L;
 
   private long lastDay = Long.MIN_VALUE;
-  private byte[] lastDayText = new byte[0];
+  private Phrase lastDayText = new Phrase("");
 
   void date(Bytes out, long day) {
     if (day != lastDay) {
-      lastDayText = LocalDate.ofEpochDay(day).toString().getBytes(UTF_8);
+      lastDayText = new Phrase(LocalDate.ofEpochDay(day).toString());
       lastDay = day;
     }
     out.write(lastDayText);
@@ -23,11 +22,9 @@ final class Times {
 
   /** The fraction has {@code width} digits, and is left out if it is zero. */
   static void time(Bytes out, long second, long fraction, int width) {
-    out.digits(second / 3600, 2);
-    out.write(':');
-    out.digits(second / 60 % 60, 2);
-    out.write(':');
-    out.digits(second % 60, 2);
+    // The zeros of hh0mm0ss become colons.
+    long clock = second / 3600 % 100 * 1_000_000 + second / 60 % 60 * 1000 + second % 60;
+    out.word(Digits.of((int) clock) | COLONS, Long.BYTES);
     if (fraction != 0) {
       out.write('.');
       out.digits(fraction, width);
@@ -45,11 +42,14 @@ final class Times {
       second = Math.floorDiv(millis, 1000);
       fraction = Math.floorMod(millis, 1000) * 1_000_000L + Wide.low(heap, offset);
       width = 9;
+    } else if (type.precision() > 3) {
+      second = Math.floorDiv(slot, 1_000_000);
+      fraction = slot - second * 1_000_000;
+      width = 6;
     } else {
-      long perSecond = type.precision() <= 3 ? 1_000 : 1_000_000;
-      second = Math.floorDiv(slot, perSecond);
-      fraction = Math.floorMod(slot, perSecond);
-      width = type.precision() <= 3 ? 3 : 6;
+      second = Math.floorDiv(slot, 1000);
+      fraction = slot - second * 1000;
+      width = 3;
     }
     date(out, Math.floorDiv(second, DAY_SECONDS));
     out.write(separator);
