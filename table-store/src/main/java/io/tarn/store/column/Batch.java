@@ -86,10 +86,35 @@ public final class Batch {
     for (int c = 0; c < columns.length; c++) {
       columns[c].gather(at, source.columns[c], rows, from, to);
     }
-    for (int i = from; i < to; i++, at++) {
-      sequences[at] = source.sequences[rows[i]];
-      kinds[at] = source.kinds[rows[i]];
+    Gather.longs(source.sequences, rows, from, to, sequences, at);
+    Gather.bytes(source.kinds, rows, from, to, kinds, at);
+  }
+
+  /**
+   * Holds only the rows {@code rows[from..to)} of a batch with the same fields, with their
+   * sequences and kinds unset. It borrows that batch's heaps, so from now on no value may be set in
+   * this one.
+   */
+  public void show(Batch source, int[] rows, int from, int to) {
+    clear();
+    addRows(to - from);
+    for (int c = 0; c < columns.length; c++) {
+      columns[c].show(source.columns[c], rows, from, to);
     }
+  }
+
+  /**
+   * Keeps only the first {@code count} of these distinct rows, in their order, with their sequences
+   * unset. It takes one whole column at a time, so that memory is read only once.
+   */
+  public void reorder(int[] rows, int count) {
+    long[] spareSlots = new long[count];
+    boolean[] spareFlags = new boolean[count];
+    for (Column column : columns) {
+      column.reorder(rows, count, size, spareSlots, spareFlags);
+    }
+    Gather.bytes(Arrays.copyOf(kinds, size), rows, 0, count, kinds, 0);
+    truncate(count);
   }
 
   /** Compares two rows on the given columns, which have the same place in both batches. */

@@ -157,16 +157,23 @@ public final class Column {
 
   /** Copies the rows {@code rows[from..to)} of another column to {@code at} and onward. */
   public void gather(int at, Column source, int[] rows, int from, int to) {
-    long[] sourceSlots = source.slots;
-    boolean[] sourcePresent = source.present;
-    for (int i = from, row = at; i < to; i++, row++) {
-      slots[row] = sourceSlots[rows[i]];
-      present[row] = sourcePresent[rows[i]];
-    }
-    if (onHeap && source != this && source.heapSize > CACHED_BYTES) {
-      touched = touch(at, at + to - from, source.heap);
+    gatherSlots(at, source, rows, from, to);
+    if (onHeap && source != this) {
+      prefetch(at, at + to - from, source);
     }
     adoptHeapValues(at, at + to - from, source);
+  }
+
+  /** Like {@link #gather} to the first row, but borrows the other's heap in place of its own. */
+  void show(Column source, int[] rows, int from, int to) {
+    gatherSlots(0, source, rows, from, to);
+    heap = source.heap;
+    heapSize = source.heapSize;
+  }
+
+  private void gatherSlots(int at, Column source, int[] rows, int from, int to) {
+    Gather.longs(source.slots, rows, from, to, slots, at);
+    Gather.flags(source.present, rows, from, to, present, at);
   }
 
   /** Copies the rows {@code from..to} of another column to {@code at} and onward. */
@@ -176,15 +183,15 @@ public final class Column {
     adoptHeapValues(at, at + to - from, source);
   }
 
-  /** Loads scattered values side by side, where copying them would wait for one after another. */
-  private int touch(int from, int to, byte[] sourceHeap) {
-    int last = sourceHeap.length - 1;
-    int sum = 0;
-    for (int row = from; row < to; row++) {
-      // A null row's slot is undefined, and any byte will do for it.
-      sum += sourceHeap[Math.min(last, offset(row) & Integer.MAX_VALUE)];
+  /** Loads scattered values side by side, where reading them would wait for one after another. */
+  public void prefetch(int from, int to) {
+    prefetch(from, to, this);
+  }
+
+  private void prefetch(int from, int to, Column owner) {
+    if (owner.heapSize > CACHED_BYTES) {
+      touched = Gather.touch(owner.heap, slots, from, to);
     }
-    return sum;
   }
 
   private void adoptHeapValues(int from, int to, Column source) {
@@ -229,12 +236,26 @@ public final class Column {
     for (int i = 0; i < count; i++) {
       values[i] = values[rows[i]];
     }
-    // Flags that are all alike need not move, and equal their own shift.
-    if (!Arrays.equals(present, 0, size - 1, present, 1, size)) {
+    if (isMixed(size)) {
       for (int i = 0; i < count; i++) {
         present[i] = present[rows[i]];
       }
     }
+  }
+
+  /** Both spares have room for {@code count}. */
+  void reorder(int[] rows, int count, int size, long[] spareSlots, boolean[] spareFlags) {
+    Gather.longs(slots, rows, 0, count, spareSlots, 0);
+    System.arraycopy(spareSlots, 0, slots, 0, count);
+    if (isMixed(size)) {
+      Gather.flags(present, rows, 0, count, spareFlags, 0);
+      System.arraycopy(spareFlags, 0, present, 0, count);
+    }
+  }
+
+  /** Flags that are all alike need not move, and equal their own shift. */
+  private boolean isMixed(int size) {
+    return !Arrays.equals(present, 0, size - 1, present, 1, size);
   }
 
   long retainedBytes() {

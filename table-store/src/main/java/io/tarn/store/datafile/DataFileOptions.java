@@ -36,12 +36,14 @@ public final class DataFileOptions {
           "orc.timestamp-ltz.legacy.type",
           true,
           "Whether Paimon moves the instants in ORC files by its JVM's time zone. Tarn writes instants to ORC only when this is false.");
+  private static final int CHANGELOG_ZSTD_LEVEL = -5;
   public static final Option<Integer> ZSTD_LEVEL =
       Option.integer(
           "file.compression.zstd-level",
           "1",
           -131_072,
-          "Higher levels write smaller files more slowly. Useful levels run from -7 to 22.");
+          "Higher levels write smaller files more slowly. Useful levels run from -7 to 22."
+              + " Unless it is set, changelog files take -5.");
   public static final Option<Boolean> THIN_MODE =
       Option.flag(
           "data-file.thin-mode",
@@ -83,6 +85,13 @@ public final class DataFileOptions {
 
   static Compression compression(Map<String, String> options, int level) {
     return COMPRESSION_PER_LEVEL.in(options).getOrDefault(level, COMPRESSION.in(options));
+  }
+
+  /** A changelog file is read about once and then expires, so its size matters little. */
+  static int zstdLevel(Map<String, String> options, FilePurpose purpose) {
+    return purpose == FilePurpose.CHANGELOG
+        ? ZSTD_LEVEL.ifSet(options).orElse(CHANGELOG_ZSTD_LEVEL)
+        : ZSTD_LEVEL.in(options);
   }
 
   /** Whether the table has columns whose values must not reach a disk in plain. */

@@ -73,9 +73,14 @@ public enum FileFormat {
   }
 
   FileSink create(
-      TableStore table, TableSchema schema, int level, FileColumns columns, Storage.Output output) {
+      TableStore table,
+      TableSchema schema,
+      FilePurpose purpose,
+      int level,
+      FileColumns columns,
+      Storage.Output output) {
     Compression codec = DataFileOptions.compression(schema.options(), level);
-    int zstdLevel = DataFileOptions.ZSTD_LEVEL.in(schema.options());
+    int zstdLevel = DataFileOptions.zstdLevel(schema.options(), purpose);
     List<Field> fields = columns.fields();
     // This refuses encrypted columns in any format but Parquet.
     FileKeys keys = EncryptionOptions.newKeys(table.storage(), schema);

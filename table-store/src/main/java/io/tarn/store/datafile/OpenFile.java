@@ -65,7 +65,7 @@ final class OpenFile implements AutoCloseable {
     this.index = wanted.isEmpty() || purpose == FilePurpose.CHANGELOG ? null : wanted;
     FileColumns columns = FileColumns.of(schema);
     this.firstValue = columns.firstValue();
-    this.sink = format.create(table, schema, level, columns, output);
+    this.sink = format.create(table, schema, purpose, level, columns, output);
   }
 
   /** Writes one or more rows. */

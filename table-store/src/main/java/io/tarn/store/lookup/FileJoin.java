@@ -67,6 +67,15 @@ final class FileJoin {
 
   /** Hands the search the whole rows of the keys that this file won. */
   void fetchWinners() {
+    int winners = keepWinners();
+    int[] rows = new int[winners];
+    for (int from = 0, to; from < winners; from = to) {
+      to = endOfCluster(from, winners);
+      fetch(from, to, rows);
+    }
+  }
+
+  private int keepWinners() {
     int winners = 0;
     for (int i = 0; i < size; i++) {
       if (search.isWonBy(leaders[i], this)) {
@@ -74,14 +83,15 @@ final class FileJoin {
         positions[winners++] = positions[i];
       }
     }
-    int[] rows = new int[winners];
-    for (int from = 0, to; from < winners; from = to) {
-      to = from + 1;
-      while (to < winners && positions[to] - positions[to - 1] <= MAX_GAP_ROWS) {
-        to++;
-      }
-      fetch(from, to, rows);
+    return winners;
+  }
+
+  private int endOfCluster(int from, int winners) {
+    int to = from + 1;
+    while (to < winners && positions[to] - positions[to - 1] <= MAX_GAP_ROWS) {
+      to++;
     }
+    return to;
   }
 
   /** Returns the first key that lies beyond the batch. */
@@ -141,12 +151,19 @@ final class FileJoin {
       for (int next = from; next < to; ) {
         Batch values = requireNonNull(reader.next(), "The first pass read these rows.");
         int first = next;
-        for (; next < to && positions[next] - position < values.size(); next++) {
-          rows[next] = (int) (positions[next] - position);
-        }
+        next = placeInBatch(first, to, position, values.size(), rows);
         search.deliver(leaders, first, next, values, rows);
         position += values.size();
       }
     }
+  }
+
+  /** Returns the first winner that lies beyond the batch. */
+  private int placeInBatch(int from, int to, long position, int batchRows, int[] rows) {
+    int next = from;
+    for (; next < to && positions[next] - position < batchRows; next++) {
+      rows[next] = (int) (positions[next] - position);
+    }
+    return next;
   }
 }

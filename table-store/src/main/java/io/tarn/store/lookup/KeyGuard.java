@@ -20,13 +20,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a commit out if another writer has changed a key since the commit's writer looked it up.
  * For one thread at a time.
  *
- * <p>It holds 8 bytes a key, a hash of the primary key. A collision can only cause a needless
- * conflict. Compactions pass, because they change no row.
+ * <p>It holds 8 bytes a key, a hash of the primary key, and 16 more for a check. A collision can
+ * only cause a needless conflict. Compactions pass, because they change no row.
  */
 public final class KeyGuard implements CommitCheck {
   private final TableStore store;
@@ -36,7 +37,7 @@ public final class KeyGuard implements CommitCheck {
   private final Set<Integer> bucketsOfAllPartitions = new HashSet<>();
   private long[] hashes = new long[0];
   private int size;
-  private boolean sorted;
+  private @Nullable Hashes searchable;
 
   /** Guards rows of this schema, or of another version of it. */
   public KeyGuard(TableStore store, TableSchema schema) {
@@ -91,7 +92,7 @@ public final class KeyGuard implements CommitCheck {
     for (int i = 0; i < count; i++) {
       hashes[size++] = KeyHashes.of(batch, keyColumns, keyRows[i]);
     }
-    sorted = false;
+    searchable = null;
   }
 
   private boolean holdsGuardedKey(FileEntry entry) {
@@ -99,18 +100,15 @@ public final class KeyGuard implements CommitCheck {
     if (!buckets.contains(bucket) && !bucketsOfAllPartitions.contains(bucket.bucket())) {
       return false;
     }
-    // A table with one writer never gets here, and never pays for the sort.
-    if (!sorted) {
-      Arrays.sort(hashes, 0, size);
-      sorted = true;
+    // A table with one writer never gets here, and never pays for the set.
+    if (searchable == null) {
+      searchable = new Hashes(hashes, size);
     }
     int[] places = IntStream.range(0, keyFields.size()).toArray();
     try (BatchReader reader = DataFiles.open(store, bucket, entry.file(), keyFields)) {
       for (Batch keys = reader.next(); keys != null; keys = reader.next()) {
-        for (int row = 0; row < keys.size(); row++) {
-          if (Arrays.binarySearch(hashes, 0, size, KeyHashes.of(keys, places, row)) >= 0) {
-            return true;
-          }
+        if (searchable.holdsAny(KeyHashes.of(keys, places))) {
+          return true;
         }
       }
     }

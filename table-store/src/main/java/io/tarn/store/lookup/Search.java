@@ -170,7 +170,11 @@ final class Search {
     for (int c = 0; c < keyColumns.length; c++) {
       target.column(keyColumns[c]).gather(first, keys.column(c), winners, from, to);
     }
-    for (int i = from, row = first; i < to; i++, row++) {
+    noteFound(winners, from, to, first);
+  }
+
+  private void noteFound(int[] winners, int from, int to, int firstRow) {
+    for (int i = from, row = firstRow; i < to; i++, row++) {
       int key = winners[i];
       target.sequences()[row] = best.sequences()[key];
       target.kinds()[row] = best.kinds()[key];

@@ -2,6 +2,7 @@ package io.tarn.store.merge;
 
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
+import io.tarn.store.column.Gather;
 import io.tarn.table.Field;
 import java.util.Arrays;
 import java.util.List;
@@ -57,19 +58,19 @@ final class Selection {
     for (RunCursor slice : slices) {
       System.arraycopy(slice.batch.sequences(), slice.from, slots, slice.place, slice.sliceRows());
     }
-    gather(slots, places, size, output.sequences());
-    gather(kinds, places, size, output.kinds());
+    Gather.longs(slots, places, 0, size, output.sequences(), 0);
+    Gather.bytes(kinds, places, 0, size, output.kinds(), 0);
     for (int c = 0; c < output.width(); c++) {
       Column target = output.column(c);
       for (RunCursor slice : slices) {
         lay(slice, slice.batch.column(c), target);
       }
-      gather(slots, places, size, target.slots());
+      Gather.longs(slots, places, 0, size, target.slots(), 0);
       // Flags that are all alike equal their own shift.
       if (Arrays.equals(present, 0, rows - 1, present, 1, rows)) {
         Arrays.fill(target.present(), 0, size, present[0]);
       } else {
-        gather(present, places, size, target.present());
+        Gather.flags(present, places, 0, size, target.present(), 0);
       }
     }
     return output;
@@ -144,24 +145,6 @@ final class Selection {
   private void shift(int from, int to, long by) {
     for (int place = from; place < to; place++) {
       slots[place] += by;
-    }
-  }
-
-  private static void gather(long[] source, int[] places, int count, long[] target) {
-    for (int i = 0; i < count; i++) {
-      target[i] = source[places[i]];
-    }
-  }
-
-  private static void gather(byte[] source, int[] places, int count, byte[] target) {
-    for (int i = 0; i < count; i++) {
-      target[i] = source[places[i]];
-    }
-  }
-
-  private static void gather(boolean[] source, int[] places, int count, boolean[] target) {
-    for (int i = 0; i < count; i++) {
-      target[i] = source[places[i]];
     }
   }
 }

@@ -36,9 +36,7 @@ final class BinaryDictionary {
     int cell = hash & mask;
     for (; table[cell] != 0; cell = (cell + 1) & mask) {
       int id = (int) table[cell] - 1;
-      if ((int) (table[cell] >>> 32) == hash
-          && Arrays.equals(
-              entries.array(), starts[id], starts[id + 1], source, from, from + length)) {
+      if ((int) (table[cell] >>> 32) == hash && holds(id, source, from, length)) {
         return id;
       }
     }
@@ -46,6 +44,21 @@ final class BinaryDictionary {
     starts[++size] = entries.size();
     table[cell] = (long) hash << 32 | size;
     return size - 1;
+  }
+
+  private boolean holds(int id, byte[] source, int from, int length) {
+    byte[] known = entries.array();
+    int start = starts[id];
+    if (starts[id + 1] - start != length) {
+      return false;
+    }
+    long differences = 0;
+    int at = 0;
+    for (; at != (length & -8); at += 8) {
+      differences |= Bytes.getLong(known, start + at) ^ Bytes.getLong(source, from + at);
+    }
+    long last = Bytes.getLong(known, start + at) ^ Bytes.getLong(source, from + at);
+    return (differences | (last & ~(-1L << (8 * (length - at))))) == 0;
   }
 
   /** Keeps the first entries, which pages already use. Unless that is none, it takes no more. */

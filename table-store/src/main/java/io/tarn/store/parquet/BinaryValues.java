@@ -43,6 +43,10 @@ final class BinaryValues extends PageValues {
 
   @Override
   int add(Column column, int from, int to, boolean allPresent) {
+    if (fixedBytes == 0) {
+      column.prefetch(from, to);
+      return addVariable(column, from, to);
+    }
     long[] slots = column.slots();
     boolean[] present = column.present();
     byte[] heap = column.heap();
@@ -53,6 +57,39 @@ final class BinaryValues extends PageValues {
         add(heap, (int) (slots[row] >>> 32), (int) slots[row]);
       }
     }
+    return row;
+  }
+
+  private int addVariable(Column column, int from, int to) {
+    long[] slots = column.slots();
+    boolean[] present = column.present();
+    byte[] heap = column.heap();
+    int limit = settings.pageBytes();
+    byte[] out = plain.array();
+    int at = plain.size();
+    int added = 0;
+    int row = from;
+    for (; row != to && at < limit; row++) {
+      if (present[row]) {
+        int offset = (int) (slots[row] >>> 32);
+        int length = (int) slots[row];
+        if (length > out.length - Bytes.SLACK - 4 - at) {
+          plain.resize(at);
+          out = plain.reserve(4 + length);
+        }
+        Bytes.setInt(out, at, length);
+        if (length <= Bytes.SLACK && offset <= heap.length - Bytes.SLACK) {
+          Bytes.setLong(out, at + 4, Bytes.getLong(heap, offset));
+          Bytes.setLong(out, at + 12, Bytes.getLong(heap, offset + 8));
+        } else {
+          System.arraycopy(heap, offset, out, at + 4, length);
+        }
+        at += 4 + length;
+        added++;
+      }
+    }
+    plain.resize(at);
+    count += added;
     return row;
   }
 

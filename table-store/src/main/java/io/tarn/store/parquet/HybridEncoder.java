@@ -7,24 +7,35 @@ final class HybridEncoder {
   private HybridEncoder() {}
 
   static void encode(long[] values, int count, int width, Bytes out) {
-    int packedFrom = 0;
-    int i = 0;
-    while (i < count) {
-      int end = i + 1;
-      while (end < count && values[end] == values[i]) {
-        end++;
-      }
-      // A short run of narrow values costs more in headers than it saves.
-      if ((end - i >= GROUP && (end - i) * width >= 32) || (i == packedFrom && end == count)) {
-        packed(values, packedFrom, i, width, out);
-        repeated(values[i], end - i, width, out);
-        packedFrom = end;
-        i = end;
-      } else {
-        i += GROUP;
+    int from = 0;
+    while (from < count) {
+      int start = startOfRun(values, from, count, width);
+      packed(values, from, start, width, out);
+      from = endOfRun(values, start, count);
+      if (start < count) {
+        repeated(values[start], from - start, width, out);
       }
     }
-    packed(values, packedFrom, count, width, out);
+  }
+
+  /** The first group from which it pays to write a repeated run, or else {@code count}. */
+  private static int startOfRun(long[] values, int from, int count, int width) {
+    for (int i = from; i < count; i += GROUP) {
+      int length = endOfRun(values, i, count) - i;
+      // A short run of narrow values costs more in headers than it saves.
+      if ((length >= GROUP && length * width >= 32) || from + length == count) {
+        return i;
+      }
+    }
+    return count;
+  }
+
+  private static int endOfRun(long[] values, int from, int count) {
+    int end = from;
+    while (end < count && values[end] == values[from]) {
+      end++;
+    }
+    return end;
   }
 
   static void repeated(long value, int count, int width, Bytes out) {

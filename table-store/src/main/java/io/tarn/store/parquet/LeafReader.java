@@ -80,20 +80,30 @@ final class LeafReader {
         readValues(column, at, step);
       } else {
         definitions.read(slots, at, step);
-        int dense = 0;
-        for (int row = at; row < at + step; row++) {
-          present[row] = slots[row] != 0;
-          dense += present[row] ? 1 : 0;
-        }
+        int dense = flag(slots, present, at, at + step);
         readValues(column, at, dense);
-        // The values arrived side by side. Spreading them from the back overwrites none.
-        for (int row = at + step - 1, last = at + dense - 1; last >= at && row > last; row--) {
-          slots[row] = slots[last];
-          last -= present[row] ? 1 : 0;
-        }
+        spread(slots, present, at, at + step, dense);
       }
       left -= step;
       at += step;
+    }
+  }
+
+  /** Returns how many of the levels are set. */
+  private static int flag(long[] levels, boolean[] present, int from, int to) {
+    int dense = 0;
+    for (int row = from; row < to; row++) {
+      present[row] = levels[row] != 0;
+      dense += present[row] ? 1 : 0;
+    }
+    return dense;
+  }
+
+  /** The values arrived side by side. Spreading them from the back overwrites none. */
+  private static void spread(long[] slots, boolean[] present, int from, int to, int dense) {
+    for (int row = to - 1, last = from + dense - 1; last >= from && row > last; row--) {
+      slots[row] = slots[last];
+      last -= present[row] ? 1 : 0;
     }
   }
 

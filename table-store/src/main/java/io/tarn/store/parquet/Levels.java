@@ -52,9 +52,7 @@ final class Levels {
       int start = out.size();
       if (mixed) {
         long[] numbers = workspace.numbers(count);
-        for (int i = 0; i < count; i++) {
-          numbers[i] = levels[i] & 0xFF;
-        }
+        widen(levels, count, numbers);
         HybridEncoder.encode(numbers, count, width, out);
       } else {
         HybridEncoder.repeated(usual, count, width, out);
@@ -63,6 +61,12 @@ final class Levels {
     }
     count = 0;
     mixed = false;
+  }
+
+  private static void widen(byte[] levels, int count, long[] numbers) {
+    for (int i = 0; i < count; i++) {
+      numbers[i] = levels[i] & 0xFF;
+    }
   }
 
   private byte[] reserve(int more) {

@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A buffer's rows in the order of partition, bucket, key and arrival, cut into one group a bucket.
  * Where rows can change partition, a key's versions must stay together, so the groups ignore it.
+ *
+ * @param repeats for each place in {@code rows}, whether its key is that of the place before
  */
-record Arrangement(IntList rows, List<Group> groups) {
+@SuppressWarnings("ArrayRecordComponent") // Arrangements are never compared.
+record Arrangement(IntList rows, boolean[] repeats, List<Group> groups) {
   /** The range {@code from..to} of a list that belongs to one bucket. */
   record Group(BucketId bucket, int from, int to) {}
 
@@ -46,7 +49,7 @@ record Arrangement(IntList rows, List<Group> groups) {
     }
     int[] keyColumns = schema.keyColumns();
     groups.forEach(group -> sorter.sort(batch, keyColumns, group.from(), group.to()));
-    return new Arrangement(new IntList(rows), groups);
+    return new Arrangement(new IntList(rows), sorter.repeats(), groups);
   }
 
   private static List<Group> byPartition(Batch batch, int[] columns, RowSorter sorter, int[] rows) {

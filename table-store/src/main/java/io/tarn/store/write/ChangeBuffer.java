@@ -5,7 +5,7 @@ import io.tarn.store.combine.MergeRules;
 import io.tarn.store.schema.TableSchema;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.IntConsumer;
 
 /**
  * Changes to one table in arrival order, in the columns of one schema. One thread fills it and then
@@ -30,8 +30,7 @@ public final class ChangeBuffer {
     this.schema = schema;
     this.rules = MergeRules.of(schema);
     this.wantsBeforeImages = wantsBeforeImages || rules.retractsUpdates();
-    this.looksUpEveryKey =
-        schema.isCrossPartition() || ChangelogMode.of(schema) == ChangelogMode.LOOKUP;
+    this.looksUpEveryKey = looksUpEveryKey(schema);
     this.ordered = WriteOptions.orderingColumns(schema).length > 0;
     this.batch = new Batch(schema.fields());
   }
@@ -106,6 +105,10 @@ public final class ChangeBuffer {
     return batch.usedBytes() * (looksUpEveryKey ? 2 : 1) + GAP_BYTES * gaps.size();
   }
 
+  public static boolean looksUpEveryKey(TableSchema schema) {
+    return schema.isCrossPartition() || ChangelogMode.of(schema) == ChangelogMode.LOOKUP;
+  }
+
   boolean looksUpEveryKey() {
     return looksUpEveryKey;
   }
@@ -128,11 +131,14 @@ public final class ChangeBuffer {
     return false;
   }
 
-  /** The rows whose key's stored row a flush needs, some more than once. */
-  IntStream dependentRows() {
-    return IntStream.concat(
-        gaps.stream().mapToInt(Gap::row),
-        IntStream.range(0, size()).filter(this::dependsOnStoredRow));
+  /** Gives the rows whose key's stored row a flush needs, some more than once. */
+  void forDependentRows(IntConsumer action) {
+    gaps.forEach(gap -> action.accept(gap.row()));
+    for (int row = 0; row < size(); row++) {
+      if (dependsOnStoredRow(row)) {
+        action.accept(row);
+      }
+    }
   }
 
   private boolean dependsOnStoredRow(int row) {

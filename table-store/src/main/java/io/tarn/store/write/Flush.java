@@ -59,13 +59,17 @@ final class Flush {
       arrangement.groups().forEach(group -> append(arrangement, group));
       return FlushReport.CLEAN;
     }
-    DistinctKeys keys = DistinctKeys.of(arrangement, batch, schema.keyColumns());
+    DistinctKeys keys = DistinctKeys.of(arrangement);
     int[] stored = storedRows.find(buffer, keys);
     if (buffer.rules().combines()) {
       return combine(arrangement, new CombinedChanges(buffer, arrangement, keys, stored));
     }
     Fold fold = new Fold(buffer, stored, storedRows.withDefaults(buffer, keys, stored));
     FlushReport report = fold.run(keys.ofRow());
+    if (mode != ChangelogMode.INPUT && !buffer.wantsBeforeImages()) {
+      // No log mirrors the events, so only each key's stored and last versions are needed now.
+      fold.keepVersionsInKeyOrder(stored);
+    }
     for (int i = 0; i < keys.groups().size(); i++) {
       writeNetChanges(keys.groups().get(i), stored, fold);
       if (mode == ChangelogMode.INPUT) {
@@ -132,7 +136,7 @@ final class Flush {
   private void writeFiles(FilePurpose purpose, BucketId bucket, Selection rows, long number) {
     try (DataFileWriter writer = new DataFileWriter(table, schema, bucket, purpose, 0)) {
       for (int from = 0; from < rows.size(); from += chunkRows) {
-        rows.copy(batch, from, Math.min(rows.size(), from + chunkRows), chunk);
+        rows.show(batch, from, Math.min(rows.size(), from + chunkRows), chunk);
         Arrays.fill(chunk.sequences(), 0, chunk.size(), number);
         writer.write(chunk, 0, chunk.size());
       }

@@ -66,6 +66,30 @@ final class Fold {
     return latest[key];
   }
 
+  /**
+   * Leaves in the batch only the stored and last versions of the keys that changed, so that files
+   * are written from neighbouring rows, and renumbers them here and in {@code stored}.
+   */
+  void keepVersionsInKeyOrder(int[] stored) {
+    int[] kept = new int[batch.size()];
+    batch.reorder(kept, renumber(stored, latest, kept));
+  }
+
+  private static int renumber(int[] stored, int[] latest, int[] kept) {
+    int count = 0;
+    for (int key = 0; key < stored.length; key++) {
+      if (latest[key] != stored[key]) {
+        if (stored[key] != NONE) {
+          kept[count] = stored[key];
+          stored[key] = count++;
+        }
+        kept[count] = latest[key];
+        latest[key] = count++;
+      }
+    }
+    return count;
+  }
+
   /** Whether the row is a complete input event, stale or not. */
   boolean isEvent(int row) {
     return notEvents.isEmpty() || !notEvents.contains(row);

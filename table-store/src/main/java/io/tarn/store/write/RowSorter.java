@@ -2,8 +2,10 @@ package io.tarn.store.write;
 
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
+import io.tarn.store.column.Gather;
 import io.tarn.store.column.Layout;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 
 /**
@@ -22,6 +24,7 @@ final class RowSorter {
   private final long[] prefixes;
   private final int[] spareRows;
   private final long[] sparePrefixes;
+  private final boolean[] repeats;
   private final Deque<Tie> ties = new ArrayDeque<>();
 
   /** Sorts ranges of {@code rows} in place. */
@@ -30,6 +33,12 @@ final class RowSorter {
     prefixes = new long[rows.length];
     spareRows = new int[rows.length];
     sparePrefixes = new long[rows.length];
+    repeats = new boolean[rows.length];
+  }
+
+  /** For each place, whether the last sort by columns found its row equal to the one before. */
+  boolean[] repeats() {
+    return repeats;
   }
 
   /** Sorts by a number that is given for each row of the batch. */
@@ -41,6 +50,7 @@ final class RowSorter {
   }
 
   void sort(Batch batch, int[] columns, int from, int to) {
+    Arrays.fill(repeats, from, to, false);
     if (columns.length > 0) {
       ties.push(new Tie(from, to, 0, 0));
     }
@@ -53,7 +63,15 @@ final class RowSorter {
       boolean lastColumn = tie.column() == columns.length - 1;
       if (byPresence || column.layout().onHeap() || !lastColumn) {
         queueTies(tie, byPresence, column.layout().onHeap(), lastColumn);
+      } else {
+        markRepeats(tie.from(), tie.to());
       }
+    }
+  }
+
+  private void markRepeats(int from, int to) {
+    for (int i = from + 1; i < to; i++) {
+      repeats[i] = prefixes[i] == prefixes[i - 1];
     }
   }
 
@@ -73,6 +91,8 @@ final class RowSorter {
         ties.push(new Tie(from, to, sorted.column(), sorted.depth() + PREFIX_BYTES));
       } else if (!lastColumn) {
         ties.push(new Tie(from, to, sorted.column() + 1, 0));
+      } else {
+        markRepeats(from, to);
       }
     }
   }
@@ -89,14 +109,16 @@ final class RowSorter {
   /** Prefixes order as signed longs. */
   private void load(Column column, Tie tie, boolean byPresence) {
     Layout layout = column.layout();
+    if (layout == Layout.LONG && !byPresence) {
+      Gather.longs(column.slots(), rows, tie.from(), tie.to(), prefixes, tie.from());
+      return;
+    }
     for (int i = tie.from(); i < tie.to(); i++) {
       int row = rows[i];
       if (byPresence) {
         prefixes[i] = column.isNull(row) ? 0 : 1;
-      } else if (layout == Layout.LONG) {
-        prefixes[i] = column.getLong(row);
       } else if (layout == Layout.DOUBLE) {
-        long bits = column.getLong(row);
+        long bits = Double.doubleToLongBits(column.getDouble(row));
         prefixes[i] = bits ^ (bits >> 63 >>> 1);
       } else {
         long bytes = bytesPrefix(column, row, tie.depth());

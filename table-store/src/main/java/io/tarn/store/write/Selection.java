@@ -2,35 +2,36 @@ package io.tarn.store.write;
 
 import io.tarn.store.column.Batch;
 import io.tarn.store.row.BinaryRow;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** Rows of a batch that are bound for one file, each with the kind to store it under. */
 final class Selection {
   private final IntList rows;
-  private final IntList kinds;
+  private byte[] kinds;
 
   Selection(int capacity) {
     rows = new IntList(capacity);
-    kinds = new IntList(capacity);
+    kinds = new byte[capacity];
   }
 
-  void add(int row, int kindCode) {
+  void add(int row, byte kindCode) {
+    if (size() == kinds.length) {
+      kinds = Arrays.copyOf(kinds, Math.max(8, 2 * size()));
+    }
+    kinds[size()] = kindCode;
     rows.add(row);
-    kinds.add(kindCode);
   }
 
   int size() {
     return rows.size();
   }
 
-  /** Replaces the content of {@code into} with the entries {@code from..to}. */
-  void copy(Batch source, int from, int to, Batch into) {
-    into.clear();
-    into.gather(source, rows.array(), from, to);
-    for (int i = from; i < to; i++) {
-      into.kinds()[i - from] = (byte) kinds.get(i);
-    }
+  /** Has {@code view} {@linkplain Batch#show show} the entries {@code from..to}. */
+  void show(Batch source, int from, int to, Batch view) {
+    view.show(source, rows.array(), from, to);
+    System.arraycopy(kinds, from, view.kinds(), 0, to - from);
   }
 
   /** Splits by the rows' own partition values, keeping their order. */
@@ -40,7 +41,7 @@ final class Selection {
       parts
           .computeIfAbsent(
               BinaryRow.of(batch, partitionColumns, rows.get(i)), partition -> new Selection(0))
-          .add(rows.get(i), kinds.get(i));
+          .add(rows.get(i), kinds[i]);
     }
     return parts;
   }

@@ -124,7 +124,7 @@ final class StoredRows {
 
   private static BitSet dependentKeys(ChangeBuffer buffer, DistinctKeys keys) {
     BitSet wanted = new BitSet();
-    buffer.dependentRows().forEach(row -> wanted.set(keys.ofRow().get(row)));
+    buffer.forDependentRows(row -> wanted.set(keys.ofRow().get(row)));
     return wanted;
   }
 

@@ -65,8 +65,8 @@ public final class TableWriter {
   }
 
   /**
-   * Writes the buffer's changes as uncommitted files. Afterwards its rows are complete, and its
-   * batch holds {@link RowKind} codes.
+   * Writes the buffer's changes as uncommitted files. If it wants before-images, its rows are
+   * afterwards complete, with {@link RowKind} codes. Otherwise they may have moved.
    */
   public FlushReport flush(ChangeBuffer buffer) {
     if (buffer.size() == 0) {
