@@ -43,16 +43,12 @@ public final class Ingestion implements AutoCloseable {
   private static final long CLOSE_WAIT_MILLIS = 20_000;
   private static final long SLOW_NOTICE_MILLIS = 600_000;
 
-  /** When this many records are followed by silence, waiting out the interval gains nothing. */
-  private static final long BACKLOG_RECORDS = 50_000;
-
-  private static final long DRAINED_MILLIS = 100;
-
   private final Share share;
   private final SinkTaskContext context;
   private final Clock clock;
   private final RecordConverter converter;
   private final InputProgress progress = new InputProgress();
+  private final Backlog backlog = new Backlog();
   private final Throttle throttle;
   private final Retries retries;
   private final TaskMetrics metrics;
@@ -63,9 +59,6 @@ public final class Ingestion implements AutoCloseable {
   private boolean paused;
   private long nextCommit;
   private long nextSlowNotice = Long.MIN_VALUE;
-  private long taken;
-  private long lastTaken;
-  private boolean inBacklog;
 
   /** Work was dropped, and the consumer has yet to be told. */
   private boolean rewindDue;
@@ -136,7 +129,9 @@ public final class Ingestion implements AutoCloseable {
           track(times -> times.tend(paused));
         }
         take(records);
-        commitIfDue(records.size());
+        work.endBatch();
+        backlog.polled(records, clock.ticks());
+        commitIfDue();
         full = !work.awaitRoom(ROOM_WAIT_MILLIS);
       }
     } catch (RuntimeException e) {
@@ -150,7 +145,7 @@ public final class Ingestion implements AutoCloseable {
     throttle.apply(progress.all(), paused, now);
     metrics.polled(work.bufferedBytes(), work.bufferLimit(), paused);
     // Without this the worker's next poll blocks until its own offset commit.
-    boolean busy = full || inBacklog || work.isCommitting() || retries.isWaiting();
+    boolean busy = full || backlog.isPresent() || work.isCommitting() || retries.isWaiting();
     context.timeout(busy ? BUSY_POLL_MILLIS : pollMillis(nextCommit - now));
   }
 
@@ -220,15 +215,10 @@ public final class Ingestion implements AutoCloseable {
         }
       }
     }
-    work.endBatch();
   }
 
-  private void commitIfDue(int polled) {
+  private void commitIfDue() {
     long now = clock.ticks();
-    taken += polled;
-    lastTaken = polled > 0 ? now : lastTaken;
-    inBacklog |= taken >= BACKLOG_RECORDS;
-    boolean drained = inBacklog && now - lastTaken >= DRAINED_MILLIS;
     if (now >= nextCommit && work.isCommitting() && now >= nextSlowNotice) {
       nextSlowNotice = now + SLOW_NOTICE_MILLIS;
       LOG.warn(
@@ -236,15 +226,17 @@ public final class Ingestion implements AutoCloseable {
           ConnectorOptions.COMMIT_INTERVAL.key());
     }
     // One round at a time: a slow store lengthens the interval instead of piling up commits.
-    if ((now >= nextCommit || drained) && !work.isCommitting()) {
-      // The backlog's last few records may come just after a commit.
-      inBacklog = !drained && taken >= BACKLOG_RECORDS;
-      taken = 0;
+    if ((now >= nextCommit || backlog.isDrained(now)) && !work.isCommitting()) {
+      backlog.commitStarted(now);
       Map<PartitionProgress, Long> positions = progress.positions();
       if (positions.isEmpty()) {
         retries.idle();
       } else {
         inputCheck.beforeCommit();
+        long twoIntervals = 2 * share.settings().commitIntervalMillis();
+        if (backlog.reachesBackTo(clock.millis() - twoIntervals)) {
+          work.deferCompaction(twoIntervals);
+        }
         work.commit(positions);
         track(SourceTimes::commitStarted);
         nextCommit = now + share.settings().commitIntervalMillis();

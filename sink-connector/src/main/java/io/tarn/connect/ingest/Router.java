@@ -21,6 +21,7 @@ final class Router implements Destinations {
   private final TaskMetrics metrics;
   private final List<TableSink> entered = new ArrayList<>();
   private @Nullable TableSink recent;
+  private @Nullable TableName recentName;
   private @Nullable SinkRecord record;
   private @Nullable PartitionProgress partition;
   private boolean passedOver;
@@ -44,8 +45,10 @@ final class Router implements Destinations {
   }
 
   @Override
+  @SuppressWarnings("ReferenceEquality") // An equal name only costs a search.
   public @Nullable Destination find(TableName table, String sourceTable) {
-    if (recent == null || !recent.table().name().equals(table)) {
+    if (recent == null || table != recentName) {
+      recentName = table;
       recent = sinks.apply(table);
     }
     if (!recent.enter(requireNonNull(record), requireNonNull(partition), sourceTable)) {

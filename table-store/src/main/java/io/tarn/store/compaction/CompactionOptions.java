@@ -78,6 +78,12 @@ public final class CompactionOptions {
     return Double.parseDouble(text);
   }
 
+  /** Triggers that were set hold at all times. */
+  static boolean mayDefer(TableSchema schema) {
+    return TRIGGER.ifSet(schema.options()).isEmpty()
+        && STOP_TRIGGER.ifSet(schema.options()).isEmpty();
+  }
+
   /** The level of a full compaction's files. */
   public static int topLevel(TableSchema schema) {
     return CompactionSettings.of(schema).topLevel();

@@ -59,8 +59,7 @@ public final class Compactions {
     String location = locate(store);
     Slot slot;
     synchronized (slots) {
-      slot = slots.computeIfAbsent(location, key -> new Slot(new TableDuty(user, standalone)));
-      slot.stores.computeIfAbsent(store, Dormancy::new);
+      slot = join(location, store);
       slot.offered = store;
       if (slot.scheduled) {
         return;
@@ -68,6 +67,21 @@ public final class Compactions {
       slot.scheduled = true;
     }
     schedule(slot);
+  }
+
+  /** Lets more files gather for a while, because a writer is behind and needs the processors. */
+  public void defer(TableStore store, long millis) {
+    String location = locate(store);
+    long until = store.environment().clock().ticks() + millis;
+    synchronized (slots) {
+      join(location, store).duty.deferUntil(until);
+    }
+  }
+
+  private Slot join(String location, TableStore store) {
+    Slot slot = slots.computeIfAbsent(location, key -> new Slot(new TableDuty(user, standalone)));
+    slot.stores.computeIfAbsent(store, Dormancy::new);
+    return slot;
   }
 
   /**

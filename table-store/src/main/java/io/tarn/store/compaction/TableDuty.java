@@ -11,6 +11,7 @@ import io.tarn.store.snapshot.TableState;
 import io.tarn.store.storage.MissingFileException;
 import io.tarn.store.storage.StorageException;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,6 +38,12 @@ final class TableDuty {
   private final Upkeep upkeep;
   private final RecentWriters recentWriters = new RecentWriters();
   private volatile Writers writers = Writers.ONE;
+  private final AtomicLong deferredUntil = new AtomicLong(Long.MIN_VALUE);
+  private volatile Writers allowedFor = Writers.ONE;
+
+  /** Writers that have caught up must not wait for what was put off for their sake. */
+  private volatile boolean owesDeferredWork;
+
   private volatile String tableId = "";
   private volatile @Nullable Throwable failure;
   private volatile @Nullable Outage outage;
@@ -74,8 +81,13 @@ final class TableDuty {
     return tableId;
   }
 
+  /** How many level-0 files count as one run towards the stop trigger. */
   int writers() {
-    return writers.count();
+    return owesDeferredWork ? writers.catchingUp().count() : writers.count();
+  }
+
+  void deferUntil(long ticks) {
+    deferredUntil.accumulateAndGet(ticks, Math::max);
   }
 
   /** Does one round if one is due, and says whether to do another at once. Never throws. */
@@ -123,12 +135,19 @@ final class TableDuty {
     }
     committer(store).keepLedger();
     if (isSettled(store, store.cachedHead())) {
+      owesDeferredWork = false;
       return false;
     }
     TableState head = BucketCount.settledHead(store, committer(store));
     tableId = head.ledger().tableId();
     writers = recentWriters.of(store, head);
-    if (!isDue(store, head, writers)) {
+    boolean defers =
+        store.environment().clock().ticks() < deferredUntil.get()
+            && CompactionOptions.mayDefer(head.schema());
+    allowedFor = defers ? writers.catchingUp() : writers;
+    boolean due = isDue(store, head, allowedFor);
+    owesDeferredWork = defers || (owesDeferredWork && due);
+    if (!due) {
       return false;
     }
     boolean committed = false;
@@ -169,7 +188,7 @@ final class TableDuty {
       BooleanSupplier cancelled,
       Runnable wantHelp) {
     try (Shift shift = new Shift(store, user, cancelled)) {
-      Compactor claimed = Compactor.due(store, store.cachedHead(), writers, shift::claim);
+      Compactor claimed = Compactor.due(store, store.cachedHead(), allowedFor, shift::claim);
       if (claimed.buckets().isEmpty()) {
         return Optional.empty();
       }
@@ -177,7 +196,7 @@ final class TableDuty {
         wantHelp.run();
       }
       // A lease's last holder may have just done the work.
-      Compactor compactor = Compactor.due(store, store.head(), writers, shift::holds);
+      Compactor compactor = Compactor.due(store, store.head(), allowedFor, shift::holds);
       return compactor.buckets().isEmpty()
           ? Optional.empty()
           : Optional.of(compactor.run(by, keepDeletes, shift));

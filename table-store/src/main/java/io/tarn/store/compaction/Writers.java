@@ -7,4 +7,13 @@ package io.tarn.store.compaction;
  */
 record Writers(int count, long settledSequence) {
   static final Writers ONE = new Writers(1, Long.MAX_VALUE);
+
+  private static final int CATCH_UP_FACTOR = 4;
+  private static final int CATCH_UP_LIMIT = 16;
+
+  /** Allows for more files in each round, so that merges are fewer and each takes in more. */
+  Writers catchingUp() {
+    return new Writers(
+        Math.max(count, Math.min(CATCH_UP_FACTOR * count, CATCH_UP_LIMIT)), settledSequence);
+  }
 }
