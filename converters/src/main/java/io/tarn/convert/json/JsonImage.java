@@ -289,9 +289,10 @@ public final class JsonImage extends Image {
   @Override
   public @Nullable String text(int field) {
     Token token = field < 0 ? ABSENT : fields[field];
-    if (stencil != null && token.pinnedText != null) {
-      return token.pinnedText;
-    }
+    return stencil != null && token.pinnedText != null ? token.pinnedText : textOf(token);
+  }
+
+  private @Nullable String textOf(Token token) {
     if (!token.isText()) {
       return null;
     }

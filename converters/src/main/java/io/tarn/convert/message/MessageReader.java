@@ -4,7 +4,6 @@ import io.debezium.connector.AbstractSourceInfo;
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.source.Dialect;
 import io.tarn.convert.source.Event;
-import io.tarn.convert.source.FieldName;
 import io.tarn.convert.source.Headers;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Op;
@@ -31,10 +30,7 @@ public final class MessageReader {
   private final Event event = new Event();
   private final List<Event> oneEvent = List.of(event);
   private final IdentityHashMap<Shape, MessagePlan> plans = new IdentityHashMap<>(2);
-  private final FieldName serverName = new FieldName(AbstractSourceInfo.SERVER_NAME_KEY);
-  private final FieldName databaseName = new FieldName(AbstractSourceInfo.DATABASE_NAME_KEY);
-  private final FieldName schemaName = new FieldName(AbstractSourceInfo.SCHEMA_NAME_KEY);
-  private final FieldName tableName = new FieldName(AbstractSourceInfo.TABLE_NAME_KEY);
+  private final SourceNames names = new SourceNames();
   private MessagePlan plan;
 
   private SourceTable table = SourceTable.UNNAMED;
@@ -94,9 +90,9 @@ public final class MessageReader {
       @Nullable Image source,
       @Nullable Image before,
       @Nullable Image after) {
-    String name = source == null ? null : source.text(tableName);
+    SourceTable named = source == null ? SourceTable.UNNAMED : names.tableIn(source);
     if (source != null
-        && name == null
+        && named.table().isEmpty()
         && source.shape().has("collection")
         && !source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY)) {
       return null; // MongoDB's envelope, which is a dialect.
@@ -109,12 +105,7 @@ public final class MessageReader {
       throw new BadRecordException(
           "The envelope's op is none of r, c, u, d, t and m. Fix the producer.");
     }
-    table =
-        source == null
-            ? SourceTable.UNNAMED
-            : table.orOther(
-                source.text(serverName), source.text(databaseName), source.text(schemaName), name);
-    event.set(op, table, before, after).withOrigin(source);
+    event.set(op, named, before, after).withOrigin(source);
     return oneEvent;
   }
 

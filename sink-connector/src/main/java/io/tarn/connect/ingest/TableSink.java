@@ -38,6 +38,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One table's filling buffer and input cursors, for the task's thread. */
 final class TableSink implements Destination {
+  /**
+   * The collector starts large arrays at like addresses, so a row's cells fight over one set of the
+   * processor's cache. From this size on, rows are parsed into a small buffer and moved in bulk.
+   */
+  static final int BULK_ROWS = 32_768;
+
   private final FedTable table;
   private final InputRules rules;
   private final RecordConverter converter;
@@ -49,6 +55,10 @@ final class TableSink implements Destination {
   private @Nullable TableSchema schema;
   private long bufferLimit;
   private @Nullable ChangeBuffer buffer;
+
+  /** The rows before those of {@link #buffer}, if there are many. */
+  private @Nullable ChangeBuffer bulk;
+
   private List<Arrival> incomplete = new ArrayList<>();
   private long incompleteBytes;
   private long weight;
@@ -142,7 +152,8 @@ final class TableSink implements Destination {
     long epoch = requireNonNull(cursor).epoch();
     if (buffer.hasIncompleteRows(firstRow)) {
       boolean mayHold = requireNonNull(partition).mayHold(from.originalKafkaOffset());
-      Arrival arrival = new Arrival(from, firstRow, buffer.size(), epoch, mayHold);
+      int earlier = bulk == null ? 0 : bulk.size();
+      Arrival arrival = new Arrival(from, earlier + firstRow, earlier + buffer.size(), epoch, mayHold);
       incomplete.add(arrival);
       incompleteBytes += arrival.weight();
     } else {
@@ -214,6 +225,12 @@ final class TableSink implements Destination {
   void endBatch(long now) {
     lastUse = now;
     record = null;
+    if (buffer != null && bulk != null) {
+      buffer.moveTo(bulk);
+    } else if (buffer != null && buffer.size() >= BULK_ROWS) {
+      bulk = buffer;
+      buffer = new ChangeBuffer(bulk.schema(), bulk.wantsBeforeImages());
+    }
     weigh();
     if (weight > bufferLimit) {
       flush();
@@ -221,7 +238,8 @@ final class TableSink implements Destination {
   }
 
   private void weigh() {
-    long current = buffer == null ? 0 : buffer.weight() + incompleteBytes;
+    ChangeBuffer whole = bulk == null ? buffer : bulk;
+    long current = whole == null ? 0 : whole.weight() + incompleteBytes;
     memory.grow(current - weight);
     weight = current;
   }
@@ -236,6 +254,11 @@ final class TableSink implements Destination {
 
   void flush() {
     if (buffer != null) {
+      if (bulk != null) {
+        buffer.moveTo(bulk);
+        buffer = bulk;
+        bulk = null;
+      }
       weigh();
       memory.startFlush(weight);
       pipeline.flush(buffer, incomplete, weight, fence(Cursor::pendingStep));

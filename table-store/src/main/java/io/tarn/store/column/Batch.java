@@ -80,6 +80,16 @@ public final class Batch {
     System.arraycopy(source.kinds, from, kinds, at, to - from);
   }
 
+  /** Appends all rows of a batch with the same fields, and even its unused heap bytes. */
+  public void absorb(Batch source) {
+    int at = addRows(source.size);
+    for (int c = 0; c < columns.length; c++) {
+      columns[c].absorb(at, source.columns[c], source.size);
+    }
+    System.arraycopy(source.sequences, 0, sequences, at, source.size);
+    System.arraycopy(source.kinds, 0, kinds, at, source.size);
+  }
+
   /** Appends the rows {@code rows[from..to)} of a batch with the same fields. */
   public void gather(Batch source, int[] rows, int from, int to) {
     int at = addRows(to - from);

@@ -183,6 +183,17 @@ public final class Column {
     adoptHeapValues(at, at + to - from, source);
   }
 
+  /** Copies the first rows of another column to {@code at} and onward, with its whole heap. */
+  void absorb(int at, Column source, int count) {
+    System.arraycopy(source.present, 0, present, at, count);
+    if (onHeap) {
+      System.arraycopy(source.heap, 0, reserve(source.heapSize), heapSize, source.heapSize);
+      Gather.shifted(source.slots, count, slot(claim(source.heapSize), 0), slots, at);
+    } else {
+      System.arraycopy(source.slots, 0, slots, at, count);
+    }
+  }
+
   /** Loads scattered values side by side, where reading them would wait for one after another. */
   public void prefetch(int from, int to) {
     prefetch(from, to, this);

@@ -20,6 +20,13 @@ public final class Gather {
     }
   }
 
+  /** Copies the first elements, and adds to each. */
+  static void shifted(long[] source, int count, long by, long[] target, int at) {
+    for (int i = 0; i < count; i++) {
+      target[at + i] = source[i] + by;
+    }
+  }
+
   /** Reads the first byte of each value. A null row's slot may point anywhere. */
   static int touch(byte[] heap, long[] slots, int from, int to) {
     int last = heap.length - 1;

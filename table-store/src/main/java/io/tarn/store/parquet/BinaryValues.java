@@ -44,7 +44,6 @@ final class BinaryValues extends PageValues {
   @Override
   int add(Column column, int from, int to, boolean allPresent) {
     if (fixedBytes == 0) {
-      column.prefetch(from, to);
       return addVariable(column, from, to);
     }
     long[] slots = column.slots();
@@ -61,36 +60,17 @@ final class BinaryValues extends PageValues {
   }
 
   private int addVariable(Column column, int from, int to) {
-    long[] slots = column.slots();
-    boolean[] present = column.present();
-    byte[] heap = column.heap();
-    int limit = settings.pageBytes();
-    byte[] out = plain.array();
-    int at = plain.size();
-    int added = 0;
-    int row = from;
-    for (; row != to && at < limit; row++) {
-      if (present[row]) {
-        int offset = (int) (slots[row] >>> 32);
-        int length = (int) slots[row];
-        if (length > out.length - Bytes.SLACK - 4 - at) {
-          plain.resize(at);
-          out = plain.reserve(4 + length);
-        }
-        Bytes.setInt(out, at, length);
-        if (length <= Bytes.SLACK && offset <= heap.length - Bytes.SLACK) {
-          Bytes.setLong(out, at + 4, Bytes.getLong(heap, offset));
-          Bytes.setLong(out, at + 12, Bytes.getLong(heap, offset + 8));
-        } else {
-          System.arraycopy(heap, offset, out, at + 4, length);
-        }
-        at += 4 + length;
-        added++;
-      }
+    long room = (long) settings.pageBytes() - plain.size();
+    int end = to;
+    long bytes = PlainBinaries.bytes(column, from, to);
+    if (bytes > room) {
+      end = PlainBinaries.endOfPage(column, from, to, room);
+      bytes = PlainBinaries.bytes(column, from, end);
     }
-    plain.resize(at);
-    count += added;
-    return row;
+    column.prefetch(from, end);
+    count += PlainBinaries.write(column, from, end, plain.reserve(Math.toIntExact(bytes)), plain.size());
+    plain.resize(plain.size() + (int) bytes);
+    return end;
   }
 
   @Override

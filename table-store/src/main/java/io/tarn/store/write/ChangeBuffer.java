@@ -100,6 +100,15 @@ public final class ChangeBuffer {
     }
   }
 
+  /** Moves every row to the end of a buffer with the same schema. */
+  public void moveTo(ChangeBuffer earlier) {
+    for (Gap gap : gaps) {
+      earlier.gaps.add(new Gap(earlier.size() + gap.row(), gap.column(), gap.required()));
+    }
+    earlier.batch.absorb(batch);
+    clear();
+  }
+
   /** About the memory that the rows will use in their flush, beside stored rows that it finds. */
   public long weight() {
     return batch.usedBytes() * (looksUpEveryKey ? 2 : 1) + GAP_BYTES * gaps.size();

@@ -1,0 +1,44 @@
+package io.tarn.convert.message;
+
+import io.debezium.connector.AbstractSourceInfo;
+import io.tarn.convert.source.FieldName;
+import io.tarn.convert.source.Image;
+import io.tarn.convert.source.SourceTable;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the table that an envelope's {@code source} names. For one thread. */
+final class SourceNames {
+  private final FieldName[] fields = {
+    new FieldName(AbstractSourceInfo.SERVER_NAME_KEY),
+    new FieldName(AbstractSourceInfo.DATABASE_NAME_KEY),
+    new FieldName(AbstractSourceInfo.SCHEMA_NAME_KEY),
+    new FieldName(AbstractSourceInfo.TABLE_NAME_KEY)
+  };
+  private final @Nullable String[] parts = new String[fields.length];
+  private SourceTable table = SourceTable.UNNAMED;
+
+  /** The same instance for as long as the table stays the same. */
+  @SuppressWarnings("ReferenceEquality") // Equal text only costs a comparison.
+  SourceTable tableIn(Image source) {
+    for (int i = 0; i < fields.length; i++) {
+      if (source.text(fields[i]) != parts[i]) {
+        return read(source);
+      }
+    }
+    return table;
+  }
+
+  private SourceTable read(Image source) {
+    // Reading text can fail, and must not leave parts that are not the table's.
+    String server = source.text(fields[0]);
+    String database = source.text(fields[1]);
+    String schema = source.text(fields[2]);
+    String name = source.text(fields[3]);
+    table = table.orOther(server, database, schema, name);
+    parts[0] = server;
+    parts[1] = database;
+    parts[2] = schema;
+    parts[3] = name;
+    return table;
+  }
+}
