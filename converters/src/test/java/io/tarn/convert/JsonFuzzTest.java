@@ -14,13 +14,16 @@ import io.tarn.convert.json.JsonMemory;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Limits;
 import io.tarn.convert.source.Numbers;
+import io.tarn.convert.source.Passage;
 import io.tarn.convert.source.Transfer;
 import io.tarn.convert.source.WireType;
+import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
 import io.tarn.table.DataType;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -101,6 +104,56 @@ class JsonFuzzTest {
             .as(new String(mutant, UTF_8))
             .isEqualTo(outcome(key, original, Json.parse(mutant)));
       }
+    }
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @ValueSource(longs = {1, 2})
+  void aSourceBlockThatIsLikeTheLastIsReadAsJacksonReadsIt(long seed) {
+    Random random = new Random(seed);
+    byte[] original =
+        "{'source':{'v':'3.7','table':'t19','ts':1700,'n':-25,'row':0,'s':'[\\'12\\u0031\\']','f':1.5e3,'a':[10]},'op':1}"
+            .replace('\'', '"')
+            .getBytes(UTF_8);
+    int accepted = 0;
+    for (int i = 0; i < 4000; i++) {
+      JsonImage image = new JsonImage(new JsonMemory());
+      image.load(original);
+      if (random.nextBoolean()) {
+        assertThat(normal(read(image))).isEqualTo(reference(original));
+      }
+      for (int round = 0; round < 3; round++) {
+        byte[] mutant = original.clone();
+        for (int at = 0; at < mutant.length; at++) {
+          if (Character.isDigit(mutant[at]) && random.nextInt(12) == 0) {
+            // The digits, and the bytes on either side of them.
+            mutant[at] = (byte) random.nextInt('0' - 1, random.nextInt(4) == 0 ? 'B' : ':');
+          }
+        }
+        byte[] document = random.nextInt(4) == 0 ? mutate(mutant, random) : mutant;
+        Object expected = reference(document);
+        assertThat(attempt(() -> image.load(document) ? read(image) : Json.parse(document)))
+            .as(() -> new String(document, UTF_8))
+            .isEqualTo(expected);
+        accepted += expected.equals(REFUSED) ? 0 : 1;
+      }
+    }
+    assertThat(accepted).isBetween(3000, 11_000);
+  }
+
+  @Test
+  void integersOfEveryLengthAreCopiedExactlyOrLeft() {
+    Random random = new Random(3);
+    JsonImage image = new JsonImage(new JsonMemory());
+    Passage[] passages = {new Passage(0, 0, Transfer.between(WireType.ANY, DataType.BIGINT), 0, 0)};
+    Batch batch = Coercions.batchOf(DataType.BIGINT, null, false);
+    for (int i = 0; i < 20_000; i++) {
+      BigInteger size = new BigInteger(random.nextInt(70), random);
+      BigInteger number = random.nextBoolean() ? size : size.negate();
+      image.load(("{\"a\":" + number + "}").getBytes(UTF_8));
+      boolean copied = image.copyPlain(passages, 0, batch, 0) == 1;
+      assertThat(copied ? batch.column(0).getLong(0) : null)
+          .isEqualTo(size.bitLength() < Long.SIZE ? number.longValue() : null);
     }
   }
 

@@ -63,7 +63,7 @@ final class JsonCells {
         }
         slot = Double.doubleToRawLongBits(value);
       } else if (kind <= Scanner.TRUE && mode == Transfer.Mode.BOOLEAN) {
-        slot = kind - Scanner.FALSE;
+        slot = (long) kind - Scanner.FALSE;
       } else {
         return i;
       }

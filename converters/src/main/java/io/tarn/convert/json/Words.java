@@ -16,7 +16,7 @@ final class Words {
   static final int PADDING = 40;
   static final int COPIED = 2 * Long.BYTES;
 
-  private static final long HIGH_BITS = 0x80 * ONES;
+  private static final long HIGH_BITS = ONES << 7;
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 

@@ -154,7 +154,7 @@ final class Bytes extends OutputStream {
       // A borrow can set bits only above the first match, and only that one is used.
       long quotes = (word ^ ('"' * ONES)) - ONES;
       long backslashes = (word ^ ('\\' * ONES)) - ONES;
-      long matches = ((word - ' ' * ONES) | quotes | backslashes) & ~word & (0x80 * ONES);
+      long matches = ((word - ' ' * ONES) | quotes | backslashes) & ~word & (ONES << 7);
       if (matches != 0 || length - at <= Long.BYTES) {
         return at + Long.numberOfTrailingZeros(matches) / Byte.SIZE >= length;
       }

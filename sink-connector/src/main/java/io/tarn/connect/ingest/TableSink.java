@@ -153,7 +153,8 @@ final class TableSink implements Destination {
     if (buffer.hasIncompleteRows(firstRow)) {
       boolean mayHold = requireNonNull(partition).mayHold(from.originalKafkaOffset());
       int earlier = bulk == null ? 0 : bulk.size();
-      Arrival arrival = new Arrival(from, earlier + firstRow, earlier + buffer.size(), epoch, mayHold);
+      Arrival arrival =
+          new Arrival(from, earlier + firstRow, earlier + buffer.size(), epoch, mayHold);
       incomplete.add(arrival);
       incompleteBytes += arrival.weight();
     } else {

@@ -68,7 +68,8 @@ final class BinaryValues extends PageValues {
       bytes = PlainBinaries.bytes(column, from, end);
     }
     column.prefetch(from, end);
-    count += PlainBinaries.write(column, from, end, plain.reserve(Math.toIntExact(bytes)), plain.size());
+    count +=
+        PlainBinaries.write(column, from, end, plain.reserve(Math.toIntExact(bytes)), plain.size());
     plain.resize(plain.size() + (int) bytes);
     return end;
   }

@@ -74,6 +74,48 @@ class CompactionsTest {
   }
 
   @Test
+  void aDeferredTableGathersFourTimesTheFilesAndStaysBounded() {
+    table.createSimple();
+    compactions.defer(table.store, 60_000);
+    flushRuns(19);
+    work();
+    assertThat(table.files()).hasSize(19);
+    flushRuns(16);
+    assertThat(compactions.congested(table.store.head())).isFalse();
+    flushRuns(1);
+    assertThat(compactions.congested(table.store.head())).isTrue();
+    work();
+    assertThat(table.files()).hasSize(1);
+  }
+
+  @Test
+  void deferredWorkIsDoneLaterWithoutHoldingWritersUp() {
+    table.createSimple();
+    compactions.defer(table.store, 10_000);
+    flushRuns(19);
+    work();
+    table.pass(Duration.ofSeconds(11));
+    List<Boolean> congestedMeanwhile = new ArrayList<>();
+    storage.beforeNextFile(() -> congestedMeanwhile.add(compactions.congested(table.store.head())));
+
+    work();
+
+    assertThat(congestedMeanwhile).containsExactly(false);
+    assertThat(table.files()).hasSize(1);
+    flushRuns(8);
+    assertThat(compactions.congested(table.store.head())).isTrue();
+  }
+
+  @Test
+  void aTriggerThatIsSetIsNeverDeferred() {
+    table.createSimple("num-sorted-run.compaction-trigger=5");
+    compactions.defer(table.store, 60_000);
+    flushRuns(5);
+    work();
+    assertThat(table.files()).hasSize(1);
+  }
+
+  @Test
   void writeOnlyTablesAreLeftAloneAndNeverHoldWritersUp() {
     table.createSimple("write-only=true");
     flushRuns(10);

@@ -48,9 +48,19 @@ class RowSorterTest {
               .mapToInt(i -> i)
               .toArray();
 
-      new RowSorter(rows).sort(batch, columns, 0, size);
+      RowSorter sorter = new RowSorter(rows);
+      if (seed % 2 == 0) {
+        // As a flush sorts by partition first.
+        sorter.sort(batch, new int[] {0}, 0, size);
+      }
+      sorter.sort(batch, columns, 0, size);
 
       assertThat(rows).as("seed %d", seed).isEqualTo(expected);
+      boolean[] repeats = new boolean[size];
+      for (int i = 1; i < size; i++) {
+        repeats[i] = batch.compare(columns, rows[i - 1], batch, rows[i]) == 0;
+      }
+      assertThat(sorter.repeats()).as("seed %d", seed).isEqualTo(repeats);
     }
   }
 
