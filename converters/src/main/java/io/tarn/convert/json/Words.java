@@ -13,8 +13,10 @@ import java.util.Arrays;
  */
 final class Words {
   static final long ONES = 0x0101010101010101L;
-  static final int PADDING = 40;
   static final int COPIED = 2 * Long.BYTES;
+
+  /** The zero, and two words that start just after it. */
+  static final int PADDING = 1 + 2 * Long.BYTES;
 
   private static final long HIGH_BITS = ONES << 7;
   private static final VarHandle LONGS =

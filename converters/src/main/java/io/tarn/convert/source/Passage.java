@@ -3,7 +3,7 @@ package io.tarn.convert.source;
 /**
  * A field's direct way into a column, for {@link Image#copyPlain}.
  *
- * @param doubtfulLengths a bit for each length, modulo 64, of text that may be more than it seems
+ * @param doubtfulLengths a bit for each length, modulo 64, of text that may be a placeholder
  * @param doubtfulStarts the same for its first byte
  */
 public record Passage(

@@ -6,6 +6,7 @@ import io.tarn.log.publish.ChangeStream;
 import io.tarn.log.publish.Origin;
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.BatchReader;
+import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.environment.Clock;
 import io.tarn.store.merge.BucketReader;
 import io.tarn.store.row.BucketId;
@@ -68,6 +69,10 @@ final class EventualSender {
   void sendCompleted(ChangeBuffer buffer, List<Arrival> arrivals, FlushReport report) {
     ChangeStream log = stream();
     if (log != null) {
+      if (!arrivals.isEmpty() && !buffer.wantsBeforeImages()) {
+        // The flush has moved such a buffer's rows.
+        throw new StaleWorkException(table.name() + " has gained a log");
+      }
       for (Arrival arrival : arrivals) {
         send(
             log,

@@ -48,8 +48,8 @@ final class Router implements Destinations {
   @SuppressWarnings("ReferenceEquality") // An equal name only costs a search.
   public @Nullable Destination find(TableName table, String sourceTable) {
     if (recent == null || table != recentName) {
-      recentName = table;
       recent = sinks.apply(table);
+      recentName = table;
     }
     if (!recent.enter(requireNonNull(record), requireNonNull(partition), sourceTable)) {
       passedOver = true;

@@ -102,8 +102,8 @@ public final class Batch {
 
   /**
    * Holds only the rows {@code rows[from..to)} of a batch with the same fields, with their
-   * sequences and kinds unset. It borrows that batch's heaps, so from now on no value may be set in
-   * this one.
+   * sequences and kinds unset. It borrows that batch's heaps, so no value may ever again be set in
+   * this one, not even after {@link #clear}.
    */
   public void show(Batch source, int[] rows, int from, int to) {
     clear();

@@ -1,8 +1,8 @@
 package io.tarn.store.column;
 
 /**
- * Copies the elements at {@code rows[from..to)} to {@code at} and onward. Each loop is a method of
- * its own, which the JIT compiles early, quickly and once.
+ * Loops over columns' arrays, most of which copy the elements at {@code rows[from..to)} to {@code
+ * at} and onward. Each is a method of its own, which the JIT compiles early, quickly and once.
  */
 public final class Gather {
   private Gather() {}

@@ -1,6 +1,7 @@
 package io.tarn.store.compaction;
 
 import io.tarn.store.commit.DeltaCommits;
+import io.tarn.store.merge.ReadOptions;
 import io.tarn.store.option.Option;
 import io.tarn.store.schema.TableSchema;
 import java.util.List;
@@ -78,10 +79,11 @@ public final class CompactionOptions {
     return Double.parseDouble(text);
   }
 
-  /** Triggers that were set hold at all times. */
+  /** Triggers that were set hold at all times, and deletion vectors are written at once. */
   static boolean mayDefer(TableSchema schema) {
     return TRIGGER.ifSet(schema.options()).isEmpty()
-        && STOP_TRIGGER.ifSet(schema.options()).isEmpty();
+        && STOP_TRIGGER.ifSet(schema.options()).isEmpty()
+        && !ReadOptions.hasVectors(schema);
   }
 
   /** The level of a full compaction's files. */

@@ -2,13 +2,11 @@ package io.tarn.store.compaction;
 
 import io.tarn.store.TableStore;
 import io.tarn.store.environment.Environment;
-import io.tarn.store.manifest.DataFile;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.TableState;
 import io.tarn.table.TarnException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -93,16 +91,12 @@ public final class Compactions {
     if (!schema.hasPrimaryKey() || CompactionOptions.WRITE_ONLY.in(schema.options())) {
       return false;
     }
-    long stopTrigger = CompactionSettings.of(schema).stopTrigger();
-    List<List<DataFile>> suspects =
-        state.buckets().stream().map(state::files).filter(f -> f.size() > stopTrigger).toList();
-    if (suspects.isEmpty()) {
+    if (!TableDuty.exceedsStopTrigger(state, 1)) {
       return false;
     }
     TableDuty duty = dutyFor(state.ledger().tableId());
-    int writers = duty == null ? 1 : duty.writers();
-    return (duty == null || duty.failure() == null)
-        && suspects.stream().anyMatch(f -> UniversalPicker.sortedRuns(f, writers) > stopTrigger);
+    return duty == null
+        || (duty.failure() == null && TableDuty.exceedsStopTrigger(state, duty.filesPerRun()));
   }
 
   /** Throws if the table's compaction has failed in a way that trying again cannot cure. */

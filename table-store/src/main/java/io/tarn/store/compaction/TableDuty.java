@@ -39,6 +39,8 @@ final class TableDuty {
   private final RecentWriters recentWriters = new RecentWriters();
   private volatile Writers writers = Writers.ONE;
   private final AtomicLong deferredUntil = new AtomicLong(Long.MIN_VALUE);
+
+  /** The writers that plans allow for: the recent ones, or more while work is deferred. */
   private volatile Writers allowedFor = Writers.ONE;
 
   /** Writers that have caught up must not wait for what was put off for their sake. */
@@ -82,8 +84,18 @@ final class TableDuty {
   }
 
   /** How many level-0 files count as one run towards the stop trigger. */
-  int writers() {
+  int filesPerRun() {
     return owesDeferredWork ? writers.catchingUp().count() : writers.count();
+  }
+
+  static boolean exceedsStopTrigger(TableState state, int filesPerRun) {
+    long stopTrigger = CompactionSettings.of(state.schema()).stopTrigger();
+    return state.buckets().stream()
+        .map(state::files)
+        .anyMatch(
+            files ->
+                files.size() > stopTrigger
+                    && UniversalPicker.sortedRuns(files, filesPerRun) > stopTrigger);
   }
 
   void deferUntil(long ticks) {
@@ -145,9 +157,8 @@ final class TableDuty {
         store.environment().clock().ticks() < deferredUntil.get()
             && CompactionOptions.mayDefer(head.schema());
     allowedFor = defers ? writers.catchingUp() : writers;
-    boolean due = isDue(store, head, allowedFor);
-    owesDeferredWork = defers || (owesDeferredWork && due);
-    if (!due) {
+    owesDeferredWork = defers || (owesDeferredWork && exceedsStopTrigger(head, writers.count()));
+    if (!isDue(store, head, allowedFor)) {
       return false;
     }
     boolean committed = false;

@@ -36,7 +36,7 @@ final class RowSorter {
     repeats = new boolean[rows.length];
   }
 
-  /** For each place, whether the last sort by columns found its row equal to the one before. */
+  /** For each place, whether the last sort by one or more columns tied it with the one before. */
   boolean[] repeats() {
     return repeats;
   }

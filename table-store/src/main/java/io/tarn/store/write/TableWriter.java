@@ -66,7 +66,8 @@ public final class TableWriter {
 
   /**
    * Writes the buffer's changes as uncommitted files. If it wants before-images, its rows are
-   * afterwards complete, with {@link RowKind} codes. Otherwise they may have moved.
+   * afterwards complete, with {@link RowKind} codes. Otherwise they may be moved or dropped. The
+   * report numbers rows as they arrived.
    */
   public FlushReport flush(ChangeBuffer buffer) {
     if (buffer.size() == 0) {

@@ -107,6 +107,17 @@ class CompactionsTest {
   }
 
   @Test
+  void deletionVectorsKeepTheUsualStopTrigger() {
+    table.createSimple("deletion-vectors.enabled=true", "deletion-vectors.merge-on-read=true");
+    compactions.defer(table.store, 60_000);
+    flushRuns(1);
+    compactions.offer(table.store);
+    jobs.remove().run();
+    flushRuns(9);
+    assertThat(compactions.congested(table.store.head())).isTrue();
+  }
+
+  @Test
   void aTriggerThatIsSetIsNeverDeferred() {
     table.createSimple("num-sorted-run.compaction-trigger=5");
     compactions.defer(table.store, 60_000);
