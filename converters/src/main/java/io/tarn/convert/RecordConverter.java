@@ -50,17 +50,6 @@ public final class RecordConverter implements AutoCloseable {
     }
   }
 
-  /** One part of a record's conversion, which says whether to go on. */
-  private interface Step {
-    boolean take(SinkRecord record, Destinations destinations);
-  }
-
-  /**
-   * The JIT cannot inline a call with this many targets, and so compiles the steps apart. Joined,
-   * they take it half a second, and again for each kind of record that it has not met before.
-   */
-  private final Step[] steps = {this::unpack, this::read, this::route, this::deliver};
-
   private final List<Dialect> dialects;
   private final Router router;
   private final long maxBytes;
@@ -71,8 +60,6 @@ public final class RecordConverter implements AutoCloseable {
   private final Input input = new Input();
   private final Event tombstone = new Event();
   private Topic topic;
-  private @Nullable Image message;
-  private List<Event> events = List.of();
   private @Nullable Event lastEvent;
 
   /** Checks the settings, and refuses a bad one by name. */
@@ -105,49 +92,28 @@ public final class RecordConverter implements AutoCloseable {
    * @throws TarnException if no record like it can be stored until a setting or a table changes
    */
   public void convert(SinkRecord record, Destinations destinations) {
-    for (Step step : steps) {
-      if (!step.take(record, destinations)) {
-        return;
-      }
-    }
-  }
-
-  private boolean unpack(SinkRecord record, Destinations destinations) {
     if (!topic.name.equals(record.topic())) {
       switchTo(record.topic());
     }
     lastEvent = null;
     input.open(record, topic.keys);
-    message = topic.values.unpack(record);
-    return true;
-  }
-
-  private boolean read(SinkRecord record, Destinations destinations) {
+    Image message = topic.values.unpack(record);
     if (message == null) {
       convertTombstone(record, destinations);
-      return false;
+      return;
     }
-    events = topic.messages.read(record, message, input);
-    return true;
-  }
-
-  private boolean route(SinkRecord record, Destinations destinations) {
+    List<Event> events = topic.messages.read(record, message, input);
     topic.deletes.note(record, events.size() == 1 && events.get(0).op() == Op.DELETE);
     delivery.begin();
     for (int i = 0; i < events.size(); i++) {
       add(events.get(i), topic.routes.of(events.get(i).table()), destinations);
     }
-    return true;
-  }
-
-  private boolean deliver(SinkRecord record, Destinations destinations) {
     delivery.complete(input);
     lastEvent = events.isEmpty() ? null : events.get(events.size() - 1);
     Image key = input.keyIfRead();
     if (key != null && events.size() == 1) {
       topic.routes.noteKey(key.shape());
     }
-    return true;
   }
 
   /**
