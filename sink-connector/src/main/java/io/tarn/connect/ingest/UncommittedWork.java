@@ -8,10 +8,8 @@ import io.tarn.convert.BadRecordException;
 import io.tarn.convert.RecordConverter;
 import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.environment.Clock;
-import io.tarn.store.schema.TableSchema;
 import io.tarn.store.storage.MissingFileException;
 import io.tarn.store.storage.StorageException;
-import io.tarn.store.write.ChangeBuffer;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.util.Collection;
@@ -157,13 +155,7 @@ final class UncommittedWork {
 
   /** For the tables that the next commit changes. */
   void deferCompaction(long millis) {
-    for (TableSink sink : inRound) {
-      TableSchema schema = sink.schema();
-      // Lookups would pay for more files what compaction saves.
-      if (schema != null && !ChangeBuffer.looksUpEveryKey(schema)) {
-        share.compactions().defer(sink.table().store(), millis);
-      }
-    }
+    inRound.forEach(sink -> share.compactions().defer(sink.table().store(), millis));
   }
 
   void commit(Map<PartitionProgress, Long> positions) {

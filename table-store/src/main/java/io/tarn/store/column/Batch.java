@@ -101,7 +101,7 @@ public final class Batch {
   }
 
   /**
-   * Holds only the rows {@code rows[from..to)} of a batch with the same fields, with their
+   * Holds only the rows {@code rows[from..to)} of a batch that has these fields, with their
    * sequences and kinds unset. It borrows that batch's heaps, so no value may ever again be set in
    * this one, not even after {@link #clear}.
    */
@@ -109,8 +109,13 @@ public final class Batch {
     clear();
     addRows(to - from);
     for (int c = 0; c < columns.length; c++) {
-      columns[c].show(source.columns[c], rows, from, to);
+      int place = isAt(c, source) ? c : Casts.indexOfId(source.fields, fields.get(c).id());
+      columns[c].show(source.columns[place], rows, from, to);
     }
+  }
+
+  private boolean isAt(int column, Batch other) {
+    return fields.get(column).id() == other.fields.get(column).id();
   }
 
   /**

@@ -44,6 +44,11 @@ public final class Column {
     return layout;
   }
 
+  /** The layout's {@link Layout#onHeap}, one load sooner. */
+  public boolean isOnHeap() {
+    return onHeap;
+  }
+
   /** A null row's slot is undefined. */
   public long[] slots() {
     return slots;
@@ -60,6 +65,15 @@ public final class Column {
 
   public int heapSize() {
     return heapSize;
+  }
+
+  /** The summed lengths of these rows' heap values. */
+  public long heapBytes(int from, int to) {
+    long bytes = 0;
+    for (int row = from; row < to; row++) {
+      bytes += present[row] ? (int) slots[row] : 0;
+    }
+    return bytes;
   }
 
   public boolean isNull(int row) {

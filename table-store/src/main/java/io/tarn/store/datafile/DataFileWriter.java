@@ -138,11 +138,7 @@ public final class DataFileWriter implements AutoCloseable {
       Column column = batch.column(c);
       bytes += 2L * (to - from);
       if (column.layout() == Layout.BYTES) {
-        long[] slots = column.slots();
-        boolean[] present = column.present();
-        for (int row = from; row < to; row++) {
-          bytes += present[row] ? (int) slots[row] : 0;
-        }
+        bytes += column.heapBytes(from, to);
       }
     }
     return bytes;

@@ -79,15 +79,23 @@ final class Projection {
       source.read(targets.size(), system.column(0), count);
       source.read(targets.size() + 1, system.column(1), count);
       System.arraycopy(system.column(0).slots(), 0, sequences, 0, count);
-      long[] codes = system.column(1).slots();
-      for (int row = 0; row < count; row++) {
-        kinds[row] = (byte) codes[row];
-      }
+      narrow(system.column(1).slots(), kinds, count);
     } else {
       Arrays.fill(kinds, 0, count, RowKind.INSERT.code());
-      for (int row = 0; row < count; row++) {
-        sequences[row] = sequence + row;
-      }
+      number(sequences, sequence, count);
+    }
+  }
+
+  // In their caller, these loops would have the JIT compile the whole decoder into it.
+  private static void narrow(long[] codes, byte[] kinds, int count) {
+    for (int row = 0; row < count; row++) {
+      kinds[row] = (byte) codes[row];
+    }
+  }
+
+  private static void number(long[] sequences, long first, int count) {
+    for (int row = 0; row < count; row++) {
+      sequences[row] = first + row;
     }
   }
 

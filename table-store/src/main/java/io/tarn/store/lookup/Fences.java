@@ -6,7 +6,8 @@ import java.util.stream.IntStream;
 
 /** Cuts a data file into pieces of equally many rows, and knows each one's first key. Immutable. */
 final class Fences {
-  static final int MAX_PIECE_ROWS = 32_768;
+  /** Its table stays under half a megabyte, from which G1 gives an array regions of its own. */
+  static final int MAX_PIECE_ROWS = 32_000;
 
   /** About how much of the compressed file a piece covers. */
   private static final long PIECE_FILE_BYTES = 2 << 20;
@@ -26,13 +27,13 @@ final class Fences {
   }
 
   /** Reads the file's key columns, unless it is a single piece. */
-  static Fences read(StoredFile stored, int maxPieceRows) {
+  static Fences read(StoredFile stored, RowSource rows, int maxPieceRows) {
     long rowCount = stored.file().rowCount();
     long rowBytes = Math.max(1, stored.file().size() / Math.max(1, rowCount));
     long pieceRows = Math.max(1, Math.min(maxPieceRows, PIECE_FILE_BYTES / rowBytes));
     Batch starts = new Batch(stored.schema().fieldsAt(stored.schema().keyColumns()));
     if (rowCount > pieceRows) {
-      try (BatchReader reader = stored.open(starts.fields(), 0, rowCount)) {
+      try (BatchReader reader = rows.open(starts.fields(), 0, rowCount)) {
         long position = 0;
         long next = pieceRows;
         for (Batch keys = reader.next(); keys != null; keys = reader.next()) {

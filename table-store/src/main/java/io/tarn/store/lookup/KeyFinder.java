@@ -95,6 +95,7 @@ public final class KeyFinder {
     RowEncoder encoder = new RowEncoder(bucketKey);
     Batch key = cache.probesDirectly() ? new Batch(keyFields) : null;
     long round = cache.nextRound();
+    RowReader reader = new RowReader();
     for (int row = 0; row < found.length; row++) {
       if (hasNullKey(batch, row)) {
         continue;
@@ -102,7 +103,8 @@ public final class KeyFinder {
       int hash = encoder.encode(batch, row).hash();
       for (Place place : places.getOrDefault(BinaryRow.of(batch, keyedPartition, row), List.of())) {
         if (place.mayHold(hash)) {
-          int version = key == null ? NewestVersions.UNKNOWN : probe(place, batch, row, key, round);
+          int version =
+              key == null ? NewestVersions.UNKNOWN : probe(place, batch, row, key, round, reader);
           if (version == NewestVersions.UNKNOWN) {
             pending
                 .computeIfAbsent(place.bucket, id -> new Pending(place, new ArrayList<>()))
@@ -117,7 +119,7 @@ public final class KeyFinder {
     return found;
   }
 
-  private int probe(Place place, Batch batch, int row, Batch key, long round) {
+  private int probe(Place place, Batch batch, int row, Batch key, long round, RowReader reader) {
     key.clear();
     key.addRows(1);
     for (int c = 0; c < keyColumns.length; c++) {
@@ -126,7 +128,7 @@ public final class KeyFinder {
     return probed
         .computeIfAbsent(
             place.bucket, id -> new NewestVersions(store, schema, id, place.files, cache))
-        .find(batch, row, key, round);
+        .find(batch, key, round, reader);
   }
 
   /** A delete is passed over, since a row that has moved leaves one in its old partition. */

@@ -88,6 +88,34 @@ public final class LookupCache implements AutoCloseable {
   }
 
   /**
+   * Copies a new file from its writer's memory, as far as there is free space, so that no search
+   * has to decode it.
+   */
+  public void preload(
+      TableStore store, TableSchema schema, BucketId bucket, DataFile file, RowSource rows) {
+    StoredFile stored = new StoredFile(store, schema, bucket, file);
+    if (!mayCopy(stored)) {
+      return;
+    }
+    Shelf.FileSlots slots = shelf.slotsOf(stored.identity());
+    Fences fences = shelf.install(slots, Fences.read(stored, rows, maxPieceRows));
+    long round = shelf.nextRound();
+    for (int number = 0; number < fences.pieces(); number++) {
+      Piece piece =
+          new PieceLoader(scratch, shelf).load(schema, rows, fences, slots, number, round);
+      if (piece == null) {
+        return;
+      }
+      piece.release();
+    }
+  }
+
+  /** Starts one writer's account of the files that it searches. */
+  public FilesInUse newUser() {
+    return new FilesInUse(shelf);
+  }
+
+  /**
    * The worker's cache of the key hashes of dynamic buckets, which takes at most a tenth of the
    * heap.
    */
@@ -106,16 +134,21 @@ public final class LookupCache implements AutoCloseable {
     Search search = new Search(schema, batch, keyRows, count);
     long round = shelf.nextRound();
     List<FileJoin> joins = new ArrayList<>();
-    for (DataFile file : files.stream().sorted(NEWEST_FIRST).toList()) {
+    List<DataFile> sorted = files.stream().sorted(NEWEST_FIRST).toList();
+    for (int i = 0; i < sorted.size(); i++) {
+      DataFile file = sorted.get(i);
       int[] keys = search.openKeys(file);
       if (keys.length > 0) {
         StoredFile stored = new StoredFile(store, schema, bucket, file);
         FileJoin join = new FileJoin(stored, search);
+        search.startFile(
+            file, i + 1 < sorted.size() ? sorted.get(i + 1).maxSequence() : Long.MIN_VALUE);
         searchFile(stored, keys, search, join, round);
         join.endMatching();
         joins.add(join);
       }
     }
+    search.moveWinners();
     joins.forEach(FileJoin::fetchWinners);
     return search.finish();
   }
@@ -146,15 +179,12 @@ public final class LookupCache implements AutoCloseable {
     Shelf.FileSlots slots = shelf.slotsOf(stored.identity());
     Fences fences = slots.fences();
     if (fences == null) {
-      // A copy would hold encrypted columns in plain.
-      if (!shelf.hasSpace()
-          || DataFileOptions.isEncrypted(stored.schema())
-          || !copyingPays(slots, rows, keys.length)) {
+      if (!mayCopy(stored) || !copyingPays(slots, rows, keys.length)) {
         misses.add(keys.length);
         join.match(keys, 0, keys.length, 0, rows);
         return;
       }
-      fences = shelf.install(slots, Fences.read(stored, maxPieceRows));
+      fences = shelf.install(slots, Fences.read(stored, stored, maxPieceRows));
     }
     try (Probes probes = new Probes(search)) {
       for (int from = 0, number = 0, to; from < keys.length; from = to, number++) {
@@ -163,7 +193,9 @@ public final class LookupCache implements AutoCloseable {
         Piece piece = shelf.pin(slots, number, round);
         (piece == null ? misses : hits).add(to - from);
         if (piece == null) {
-          piece = new PieceLoader(scratch, shelf).load(stored, fences, slots, number, round);
+          piece =
+              new PieceLoader(scratch, shelf)
+                  .load(stored.schema(), stored, fences, slots, number, round);
         }
         if (piece == null) {
           join.match(keys, from, to, fences.firstRow(number), fences.firstRow(number + 1));
@@ -173,6 +205,11 @@ public final class LookupCache implements AutoCloseable {
       }
       probes.run();
     }
+  }
+
+  /** A copy would hold encrypted columns in plain. */
+  private boolean mayCopy(StoredFile stored) {
+    return shelf.hasSpace() && !DataFileOptions.isEncrypted(stored.schema());
   }
 
   /**

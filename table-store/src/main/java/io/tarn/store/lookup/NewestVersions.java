@@ -47,11 +47,11 @@ final class NewestVersions {
   }
 
   /**
-   * Appends the version of a row's key to its batch, even if that is a delete, and returns it.
+   * Appends the version of a key to a batch, even if that is a delete, and returns it.
    *
    * @param key the key's columns alone, in its first row
    */
-  int find(Batch batch, int row, Batch key, long round) {
+  int find(Batch batch, Batch key, long round, RowReader reader) {
     long hash = KeyHashes.of(key, keyPlaces, 0);
     int best = ABSENT;
     for (int i = 0; i < sources.size(); i++) {
@@ -68,7 +68,7 @@ final class NewestVersions {
         return UNKNOWN;
       }
       try {
-        int version = piece.find(hash, batch, row, keyColumns, batch);
+        int version = piece.find(hash, key, 0, keyColumns, batch, reader);
         if (version != ABSENT
             && (best == ABSENT || batch.sequences()[version] > batch.sequences()[best])) {
           best = version;

@@ -48,16 +48,20 @@ final class Piece {
     table[entry] = hash << 32 | (offset + 1);
   }
 
-  /** Appends to {@code into} the row with the key of {@code keyRow}, and returns it, or -1. */
-  int find(long hash, Batch batch, int keyRow, int[] keyColumns, Batch into) {
+  /**
+   * Appends to {@code into} the row with a key, and returns it, or -1.
+   *
+   * @param keys the key's columns alone
+   */
+  int find(long hash, Batch keys, int key, int[] keyColumns, Batch into, RowReader reader) {
     for (int entry = home(hash, tableSize); ; entry = entry + 1 == tableSize ? 0 : entry + 1) {
       long content = entry(entry);
       if (content == 0) {
         return -1;
       }
       if ((int) (content >>> 32) == (int) hash) {
-        int row = RowCodec.read(bytes, (int) content - 1, into);
-        if (into.compare(keyColumns, row, batch, keyRow) == 0) {
+        int row = reader.read(bytes, (int) content - 1, into);
+        if (hasKey(into, row, keyColumns, keys, key)) {
           return row;
         }
         into.truncate(row);
@@ -65,9 +69,28 @@ final class Piece {
     }
   }
 
+  private static boolean hasKey(Batch rows, int row, int[] keyColumns, Batch keys, int key) {
+    for (int c = 0; c < keyColumns.length; c++) {
+      if (rows.column(keyColumns[c]).compare(row, keys.column(c), key) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   boolean mayHold(long hash) {
     long bits = filterBits(hash);
     return (bytes.getLong(filterOffset + home(hash, filterSize) * Long.BYTES) & bits) == bits;
+  }
+
+  /** Copies those of {@code keys[from..to)} that it {@link #mayHold}, and counts them. */
+  int sift(int[] keys, int from, int to, long[] hashes, int[] passed) {
+    int count = 0;
+    for (int i = from; i < to; i++) {
+      passed[count] = keys[i];
+      count += mayHold(hashes[keys[i]]) ? 1 : 0;
+    }
+    return count;
   }
 
   private static long filterBits(long hash) {

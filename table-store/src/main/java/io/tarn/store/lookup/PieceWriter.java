@@ -14,6 +14,10 @@ final class PieceWriter {
   private static final int BUFFER_BYTES = 128 << 10;
   private static final long MAX_PIECE_BYTES = 1L << 30;
 
+  /** Rows whose loads from memory overlap. */
+  private static final int GROUP_ROWS = 64;
+
+  private final int[] offsets = new int[GROUP_ROWS];
   private final FileChannel channel;
   private final LongPredicate space;
   private ByteBuffer buffer = allocate(BUFFER_BYTES);
@@ -42,13 +46,17 @@ final class PieceWriter {
     long[] table = new long[rowCount * 2 + 1];
     long[] filter = new long[Piece.filterSize(table.length)];
     for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
-      for (int row = 0; row < batch.size(); row++) {
-        if (!makeRoom(RowCodec.maxBytes(batch, row))) {
+      for (int from = 0, to; from < batch.size(); from = to) {
+        to = Math.min(batch.size(), from + GROUP_ROWS);
+        long bytes = RowCodec.maxBytes(batch, from, to);
+        if (bytes > BUFFER_BYTES) {
+          to = from + 1;
+          bytes = RowCodec.maxBytes(batch, from, to);
+        }
+        if (!makeRoom(bytes)) {
           return null;
         }
-        Piece.index(
-            filter, table, KeyHashes.of(batch, keyColumns, row), written + buffer.position());
-        RowCodec.write(batch, row, buffer);
+        encode(batch, from, to, keyColumns, filter, table);
       }
     }
     // The padding aligns the table, so that no entry straddles two cache lines.
@@ -62,6 +70,23 @@ final class PieceWriter {
       return null;
     }
     return new Piece(channel.map(FileChannel.MapMode.READ_ONLY, 0, written), table.length);
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray") // The buffer is this writer's own, and whole.
+  private void encode(
+      Batch batch, int from, int to, int[] keyColumns, long[] filter, long[] table) {
+    for (int c = 0; c < batch.width(); c++) {
+      batch.column(c).prefetch(from, to);
+    }
+    int at = buffer.position();
+    for (int row = from; row < to; row++) {
+      offsets[row - from] = written + at;
+      at = RowCodec.write(batch, row, buffer.array(), at);
+    }
+    buffer.position(at);
+    for (int row = from; row < to; row++) {
+      Piece.index(filter, table, KeyHashes.of(batch, keyColumns, row), offsets[row - from]);
+    }
   }
 
   private boolean makeRoom(long bytes) throws IOException {

@@ -18,6 +18,7 @@ final class Probes implements AutoCloseable {
   private final long[] hashes = new long[GROUP];
   private final long[] entries = new long[GROUP];
   private final boolean[] passed = new boolean[GROUP];
+  private int[] sifted = new int[0];
   private int size;
   private boolean filtering = true;
 
@@ -31,6 +32,18 @@ final class Probes implements AutoCloseable {
   /** Queues {@code wanted[from..to)}, and takes over the caller's pin. */
   void add(Piece piece, int[] wanted, int from, int to) {
     pinned.add(piece);
+    if (to - from < GROUP) {
+      queue(piece, wanted, from, to);
+    } else {
+      // So many keys are a group of their own for the filter, and most need never be queued.
+      if (sifted.length < to - from) {
+        sifted = new int[to - from];
+      }
+      queue(piece, sifted, 0, piece.sift(wanted, from, to, search.hashes(), sifted));
+    }
+  }
+
+  private void queue(Piece piece, int[] wanted, int from, int to) {
     long[] keyHashes = search.hashes();
     for (int i = from; i < to; i++) {
       pieces[size] = piece;

@@ -64,13 +64,14 @@ public final class RowCache implements AutoCloseable {
     Shelf.FileSlots slots = shelf.slotsOf(identity);
     Fences fences = slots.fences();
     if (fences == null) {
-      fences = shelf.install(slots, Fences.read(stored, Fences.MAX_PIECE_ROWS));
+      fences = shelf.install(slots, Fences.read(stored, stored, Fences.MAX_PIECE_ROWS));
     }
     int number = fences.pieceOf(key, 0, 0);
     Piece piece = shelf.pin(slots, number, round);
     return piece != null
         ? piece
-        : new PieceLoader(scratch, shelf).load(stored, fences, slots, number, round);
+        : new PieceLoader(scratch, shelf)
+            .load(stored.schema(), stored, fences, slots, number, round);
   }
 
   private static Use use(TableSchema schema) {

@@ -2,105 +2,105 @@ package io.tarn.store.lookup;
 
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
-import io.tarn.store.column.Layout;
-import java.nio.ByteBuffer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
 /**
- * A row as a piece holds it: its sequence number, its kind, and its cells, each group of eight
- * behind a byte that says which are not null. Integers and lengths are varints.
+ * A row as a piece holds it: its length, its sequence number, its kind and its cells. A cell starts
+ * with a byte that is 0 for null, and otherwise one more than the bytes of the number that follows:
+ * the slot, or the length of a heap value that comes next. A number is moved as one whole word, so
+ * no branch depends on its size.
  */
 final class RowCodec {
-  private static final int MAX_VARINT_BYTES = 10;
+  /** Reading and writing touch up to this many bytes beyond a row. */
+  static final int OVERRUN = Long.BYTES;
+
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+  private static final VarHandle NUMBERS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle INTS =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.nativeOrder());
+  private static final int SEQUENCE_AT = Integer.BYTES;
+  private static final int KIND_AT = SEQUENCE_AT + Long.BYTES;
+  private static final int CELLS_AT = KIND_AT + 1;
+
+  /** By a cell's first byte, the bits of the next word that are its number. */
+  private static final long[] MASKS = new long[Long.BYTES + 2];
+
+  static {
+    for (int bytes = 1; bytes <= Long.BYTES; bytes++) {
+      MASKS[bytes + 1] = -1L >>> (Long.SIZE - Byte.SIZE * bytes);
+    }
+  }
 
   private RowCodec() {}
 
-  /** At least as many bytes as {@link #write} needs. */
-  static long maxBytes(Batch batch, int row) {
-    long bytes = Long.BYTES + 1 + (MAX_VARINT_BYTES + 1L) * batch.width();
+  /** At least as many bytes as {@link #write} touches for these rows. */
+  static long maxBytes(Batch batch, int from, int to) {
+    long bytes = OVERRUN + (CELLS_AT + (1L + Long.BYTES) * batch.width()) * (to - from);
     for (int c = 0; c < batch.width(); c++) {
       Column column = batch.column(c);
-      if (column.layout().onHeap() && !column.isNull(row)) {
-        bytes += column.length(row);
+      if (column.isOnHeap()) {
+        bytes += column.heapBytes(from, to);
       }
     }
     return bytes;
   }
 
-  static void write(Batch batch, int row, ByteBuffer out) {
-    out.putLong(batch.sequences()[row]).put(batch.kinds()[row]);
-    for (int group = 0; group < batch.width(); group += 8) {
-      int maskAt = out.position();
-      int mask = 0;
-      out.put((byte) 0);
-      for (int c = group; c < Math.min(group + 8, batch.width()); c++) {
-        Column column = batch.column(c);
-        if (!column.isNull(row)) {
-          mask |= 1 << (c - group);
-          writeCell(column, row, out);
-        }
+  /** Returns where the row ends. */
+  static int write(Batch batch, int row, byte[] out, int start) {
+    int at = start + CELLS_AT;
+    for (int c = 0; c < batch.width(); c++) {
+      Column column = batch.column(c);
+      long slot = column.getLong(row);
+      if (column.isNull(row)) {
+        out[at++] = 0;
+      } else if (column.isOnHeap()) {
+        int length = column.length(row);
+        at = writeNumber(length, out, at);
+        System.arraycopy(column.heap(), column.offset(row), out, at, length);
+        at += length;
+      } else {
+        at = writeNumber((slot << 1) ^ (slot >> 63), out, at);
       }
-      out.put(maskAt, (byte) mask);
     }
+    INTS.set(out, start, at - start);
+    LONGS.set(out, start + SEQUENCE_AT, batch.sequences()[row]);
+    out[start + KIND_AT] = batch.kinds()[row];
+    return at;
   }
 
-  /** Appends the row at {@code offset} and returns its index. Leaves the buffer's position be. */
-  static int read(ByteBuffer in, int offset, Batch into) {
+  private static int writeNumber(long number, byte[] out, int at) {
+    int size = Long.BYTES + 1 - (Long.numberOfLeadingZeros(number) >>> 3);
+    out[at] = (byte) size;
+    NUMBERS.set(out, at + 1, number);
+    return at + size;
+  }
+
+  /** Appends the row that starts the array, and returns its index. */
+  static int read(byte[] in, Batch into) {
     int row = into.addRows(1);
-    into.sequences()[row] = in.getLong(offset);
-    into.kinds()[row] = in.get(offset + Long.BYTES);
-    int at = offset + Long.BYTES + 1;
-    int mask = 0;
-    for (int c = 0; c < into.width(); c++, mask >>= 1) {
-      if (c % 8 == 0) {
-        mask = in.get(at++);
+    into.sequences()[row] = (long) LONGS.get(in, SEQUENCE_AT);
+    into.kinds()[row] = in[KIND_AT];
+    int at = CELLS_AT;
+    for (int c = 0; c < into.width(); c++) {
+      int size = in[at];
+      if (size == 0) {
+        at++;
+        continue;
       }
-      if ((mask & 1) != 0) {
-        at = readCell(in, at, into.column(c), row);
+      long number = (long) NUMBERS.get(in, at + 1) & MASKS[size];
+      at += size;
+      Column column = into.column(c);
+      if (column.isOnHeap()) {
+        column.setBytes(row, in, at, (int) number);
+        at += (int) number;
+      } else {
+        column.setLong(row, (number >>> 1) ^ -(number & 1));
       }
     }
     return row;
-  }
-
-  private static void writeCell(Column column, int row, ByteBuffer out) {
-    long slot = column.getLong(row);
-    switch (column.layout()) {
-      case LONG -> writeVarint((slot << 1) ^ (slot >> 63), out);
-      case DOUBLE -> out.putLong(slot);
-      case BYTES, WIDE -> {
-        writeVarint(column.length(row), out);
-        out.put(column.heap(), column.offset(row), column.length(row));
-      }
-    }
-  }
-
-  private static void writeVarint(long value, ByteBuffer out) {
-    long rest = value;
-    for (; (rest & ~0x7fL) != 0; rest >>>= 7) {
-      out.put((byte) (rest | 0x80));
-    }
-    out.put((byte) rest);
-  }
-
-  /** Returns where the next cell starts. */
-  private static int readCell(ByteBuffer in, int offset, Column column, int row) {
-    if (column.layout() == Layout.DOUBLE) {
-      column.setLong(row, in.getLong(offset));
-      return offset + Long.BYTES;
-    }
-    int at = offset;
-    long varint = 0;
-    byte next;
-    do {
-      next = in.get(at);
-      varint |= (next & 0x7fL) << (7 * (at++ - offset));
-    } while (next < 0);
-    if (column.layout() == Layout.LONG) {
-      column.setLong(row, (varint >>> 1) ^ -(varint & 1));
-      return at;
-    }
-    int length = (int) varint;
-    in.get(at, column.reserve(length), column.heapSize(), length);
-    column.setReserved(row, length);
-    return at + length;
   }
 }

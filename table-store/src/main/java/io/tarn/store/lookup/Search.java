@@ -22,8 +22,13 @@ import org.jspecify.annotations.Nullable;
 final class Search {
   private static final int NONE = -1;
 
+  /** The sequence number of a key without a version yet. No version has it. */
+  private static final long UNSEEN = LiveRows.MARKED;
+
+  /** So many rows stay in the processor's cache. */
+  private static final int WINNERS_AT_ONCE = 512;
+
   private final Batch target;
-  private final int[] keyRows;
   private final int count;
   private final int[] keyColumns;
   private final int[] orderColumns;
@@ -39,17 +44,21 @@ final class Search {
   /** Each key's best version: its sequence number, its kind and its sequence fields. */
   private final Batch best;
 
-  private final boolean[] seen;
   private final @Nullable FileJoin[] joinOf;
   private final int[] copyOf;
   private final Batch copies;
+
+  /** Copies that no file can beat any more, on their way to the target. */
+  private final Batch winners;
+
+  private boolean hasLastWord;
+  private final RowReader reader = new RowReader();
   private final int[] found;
   private final int[] open;
   private long @Nullable [] hashes;
 
   Search(TableSchema schema, Batch target, int[] keyRows, int count) {
     this.target = target;
-    this.keyRows = keyRows;
     this.count = count;
     keyColumns = schema.keyColumns();
     orderColumns = withoutKey(IntStream.of(schema.sequenceColumns()).distinct());
@@ -74,10 +83,11 @@ final class Search {
     bounds = new Batch(keys.fields());
     best = new Batch(schema.fieldsAt(orderColumns));
     best.addRows(count);
-    seen = new boolean[count];
+    Arrays.fill(best.sequences(), UNSEEN);
     joinOf = new FileJoin[count];
     copyOf = new int[count];
     copies = new Batch(schema.fields());
+    winners = new Batch(schema.fields());
     found = new int[count];
     open = new int[count];
     Arrays.fill(copyOf, NONE);
@@ -112,16 +122,19 @@ final class Search {
     file.maxKey().readInto(bounds, keyPlaces, 1);
     int from = Bisection.first(0, count, key -> compare(key, bounds, 0) >= 0);
     int to = Bisection.first(from, count, key -> compare(key, bounds, 1) > 0);
-    boolean anyAgeCanWin = orderColumns.length > 0;
-    long newest = file.maxSequence();
-    long[] sequences = best.sequences();
+    // Under a sequence field, a version of any age can win.
+    return orderColumns.length > 0
+        ? range(from, to).toArray()
+        : Arrays.copyOf(open, listOlder(best.sequences(), from, to, file.maxSequence(), open));
+  }
+
+  private static int listOlder(long[] sequences, int from, int to, long newest, int[] keys) {
     int size = 0;
     for (int key = from; key < to; key++) {
-      if (!seen[key] || anyAgeCanWin || sequences[key] < newest) {
-        open[size++] = key;
-      }
+      keys[size] = key;
+      size += sequences[key] < newest ? 1 : 0;
     }
-    return Arrays.copyOf(open, size);
+    return size;
   }
 
   /** Each key's hash. */
@@ -132,17 +145,36 @@ final class Search {
     return hashes;
   }
 
+  /** Says that the probes to come are for this file, and that none after it goes above a number. */
+  void startFile(DataFile file, long laterSequences) {
+    moveWinners();
+    hasLastWord = orderColumns.length == 0 && file.minSequence() > laterSequences;
+  }
+
   /** Looks for a key in a piece. */
   void probe(Piece piece, int key, long hash) {
-    int row = piece.find(hash, target, keyRows[key], keyColumns, copies);
+    Batch rows = hasLastWord ? winners : copies;
+    int row = piece.find(hash, keys, key, keyColumns, rows, reader);
     if (row == NONE) {
       return;
     }
-    if (take(key, copies, row, orderColumns)) {
-      copyOf[key] = row;
-      joinOf[key] = null;
-    } else {
-      copies.truncate(row);
+    if (!take(key, rows, row, orderColumns)) {
+      rows.truncate(row);
+      return;
+    }
+    joinOf[key] = null;
+    copyOf[key] = hasLastWord ? NONE : row;
+    found[key] = hasLastWord ? target.size() + row : NONE;
+    if (winners.size() == WINNERS_AT_ONCE) {
+      moveWinners();
+    }
+  }
+
+  /** Ends the probes so far. Nothing else may be appended to the target before. */
+  void moveWinners() {
+    if (winners.size() > 0) {
+      target.absorb(winners);
+      winners.clear();
     }
   }
 
@@ -161,21 +193,21 @@ final class Search {
     return joinOf[key] == join;
   }
 
-  /** Appends the versions of {@code winners[from..to)}, given as those {@code rows} of values. */
-  void deliver(int[] winners, int from, int to, Batch values, int[] rows) {
+  /** Appends the versions of {@code won[from..to)}, given as those {@code rows} of values. */
+  void deliver(int[] won, int from, int to, Batch values, int[] rows) {
     int first = target.addRows(to - from);
     for (int c = 0; c < valueColumns.length; c++) {
       target.column(valueColumns[c]).gather(first, values.column(c), rows, from, to);
     }
     for (int c = 0; c < keyColumns.length; c++) {
-      target.column(keyColumns[c]).gather(first, keys.column(c), winners, from, to);
+      target.column(keyColumns[c]).gather(first, keys.column(c), won, from, to);
     }
-    noteFound(winners, from, to, first);
+    noteFound(won, from, to, first);
   }
 
-  private void noteFound(int[] winners, int from, int to, int firstRow) {
+  private void noteFound(int[] won, int from, int to, int firstRow) {
     for (int i = from, row = firstRow; i < to; i++, row++) {
-      int key = winners[i];
+      int key = won[i];
       target.sequences()[row] = best.sequences()[key];
       target.kinds()[row] = best.kinds()[key];
       found[key] = row;
@@ -197,10 +229,9 @@ final class Search {
 
   private boolean take(int key, Batch rows, int row, int[] orderAt) {
     if (rows.sequences()[row] == LiveRows.MARKED
-        || (seen[key] && !beatsBest(key, rows, row, orderAt))) {
+        || (best.sequences()[key] != UNSEEN && !beatsBest(key, rows, row, orderAt))) {
       return false;
     }
-    seen[key] = true;
     best.sequences()[key] = rows.sequences()[row];
     best.kinds()[key] = rows.kinds()[row];
     for (int c = 0; c < orderAt.length; c++) {

@@ -1,6 +1,5 @@
 package io.tarn.store.lookup;
 
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -29,12 +28,18 @@ final class Shelf {
 
   /** What is known of one data file. */
   static final class FileSlots {
+    private final StoredFile.Identity identity;
     private final AtomicLong missedSavings = new AtomicLong();
     private volatile @Nullable Fences fences;
     private Slot[] slots = new Slot[0];
     private long heapBytes = FILE_HEAP_BYTES;
     private long expectedPieceBytes = BLOCK_BYTES;
     private boolean dropped;
+    private int users;
+
+    private FileSlots(StoredFile.Identity identity) {
+      this.identity = identity;
+    }
 
     @Nullable Fences fences() {
       return fences;
@@ -84,12 +89,29 @@ final class Shelf {
   synchronized FileSlots slotsOf(StoredFile.Identity identity) {
     FileSlots file = files.get(identity);
     if (file == null) {
-      file = new FileSlots();
+      file = new FileSlots(identity);
       files.put(identity, file);
       heapBytes += file.heapBytes;
       trimHeap();
     }
     return file;
+  }
+
+  /** Counts one more user of a file, and returns it, if it has been cut into pieces. */
+  synchronized @Nullable FileSlots join(StoredFile.Identity identity) {
+    FileSlots file = files.get(identity);
+    if (file == null || file.fences == null) {
+      return null;
+    }
+    file.users++;
+    return file;
+  }
+
+  /** A file goes with its last user. */
+  synchronized void leave(FileSlots file) {
+    if (--file.users == 0 && !file.dropped) {
+      drop(file);
+    }
   }
 
   /** Gives a file its fences, unless another thread just has. */
@@ -203,15 +225,17 @@ final class Shelf {
   }
 
   private void trimHeap() {
-    Iterator<FileSlots> eldestFirst = files.values().iterator();
     while (heapBytes > (closed ? 0 : limits.heapBytes())) {
-      FileSlots file = eldestFirst.next();
-      eldestFirst.remove();
-      file.dropped = true;
-      heapBytes -= file.heapBytes;
-      for (Slot slot : file.slots) {
-        evict(slot);
-      }
+      drop(files.values().iterator().next());
+    }
+  }
+
+  private void drop(FileSlots file) {
+    files.remove(file.identity);
+    file.dropped = true;
+    heapBytes -= file.heapBytes;
+    for (Slot slot : file.slots) {
+      evict(slot);
     }
   }
 

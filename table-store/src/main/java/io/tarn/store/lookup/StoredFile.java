@@ -11,7 +11,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A data file, with what it takes to read it in one schema. */
-record StoredFile(TableStore store, TableSchema schema, BucketId bucket, DataFile file) {
+record StoredFile(TableStore store, TableSchema schema, BucketId bucket, DataFile file)
+    implements RowSource {
   /** Equal identities have equal rows. */
   record Identity(String location, long size, List<Field> fields) {
     @Override
@@ -34,7 +35,8 @@ record StoredFile(TableStore store, TableSchema schema, BucketId bucket, DataFil
     return new Identity(store.storage().locate(path), file.size(), schema.fields());
   }
 
-  BatchReader open(List<Field> wanted, long fromRow, long toRow) {
+  @Override
+  public BatchReader open(List<Field> wanted, long fromRow, long toRow) {
     return LiveRows.withPositionsKept(store, bucket, file, wanted, fromRow, toRow);
   }
 }

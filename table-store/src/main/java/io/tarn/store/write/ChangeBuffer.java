@@ -114,7 +114,7 @@ public final class ChangeBuffer {
     return batch.usedBytes() * (looksUpEveryKey ? 2 : 1) + GAP_BYTES * gaps.size();
   }
 
-  public static boolean looksUpEveryKey(TableSchema schema) {
+  private static boolean looksUpEveryKey(TableSchema schema) {
     return schema.isCrossPartition() || ChangelogMode.of(schema) == ChangelogMode.LOOKUP;
   }
 

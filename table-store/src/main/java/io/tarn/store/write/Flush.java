@@ -12,7 +12,7 @@ import io.tarn.store.row.BucketId;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.write.Arrangement.Group;
 import io.tarn.table.RowKind;
-import java.util.Arrays;
+import java.util.List;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
  * leaves in its former partition gets the number below, which orders it before the row's arrival.
  */
 final class Flush {
-  private static final int CHUNK_ROWS = 8192;
-  private static final long CHUNK_BYTES = 2 << 20;
-
   private final TableStore table;
   private final ChangeBuffer buffer;
   private final TableSchema schema;
@@ -33,27 +30,25 @@ final class Flush {
   private final ChangelogMode mode;
   private final long sequence;
   private final BiConsumer<FilePurpose, FileEntry> output;
-  private final Batch chunk;
-  private final int chunkRows;
+  private final StoredRows storedRows;
 
   Flush(
       TableStore table,
       ChangeBuffer buffer,
       long sequence,
+      StoredRows storedRows,
       BiConsumer<FilePurpose, FileEntry> output) {
     this.table = table;
     this.buffer = buffer;
     this.sequence = sequence;
+    this.storedRows = storedRows;
     this.output = output;
     schema = buffer.schema();
     batch = buffer.batch();
     mode = ChangelogMode.of(schema);
-    chunk = new Batch(schema.fields());
-    chunkRows =
-        (int) Math.max(1, Math.min(CHUNK_ROWS, CHUNK_BYTES * batch.size() / batch.usedBytes()));
   }
 
-  FlushReport run(StoredRows storedRows, @Nullable BucketAssigner assigner) {
+  FlushReport run(@Nullable BucketAssigner assigner) {
     Arrangement arrangement = Arrangement.of(schema, batch, assigner);
     if (!schema.hasPrimaryKey()) {
       arrangement.groups().forEach(group -> append(arrangement, group));
@@ -134,14 +129,16 @@ final class Flush {
   }
 
   private void writeFiles(FilePurpose purpose, BucketId bucket, Selection rows, long number) {
+    SelectedRows source = new SelectedRows(batch, rows, 0, number);
+    List<DataFile> files;
     try (DataFileWriter writer = new DataFileWriter(table, schema, bucket, purpose, 0)) {
-      for (int from = 0; from < rows.size(); from += chunkRows) {
-        rows.show(batch, from, Math.min(rows.size(), from + chunkRows), chunk);
-        Arrays.fill(chunk.sequences(), 0, chunk.size(), number);
-        writer.write(chunk, 0, chunk.size());
-      }
-      for (DataFile file : writer.finish()) {
-        output.accept(purpose, new FileEntry(bucket, schema.buckets(), file));
+      files = writer.drain(source.open(schema.fields(), 0, rows.size()), () -> {});
+    }
+    files.forEach(file -> output.accept(purpose, new FileEntry(bucket, schema.buckets(), file)));
+    if (purpose == FilePurpose.FLUSH) {
+      for (DataFile file : files) {
+        storedRows.written(schema, bucket, file, source);
+        source = source.after(file.rowCount());
       }
     }
   }

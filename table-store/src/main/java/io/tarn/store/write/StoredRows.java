@@ -4,8 +4,10 @@ import io.tarn.store.TableStore;
 import io.tarn.store.column.Batch;
 import io.tarn.store.commit.CommitCheck;
 import io.tarn.store.commit.StaleWorkException;
+import io.tarn.store.lookup.FilesInUse;
 import io.tarn.store.lookup.KeyGuard;
 import io.tarn.store.lookup.LookupCache;
+import io.tarn.store.lookup.RowSource;
 import io.tarn.store.manifest.DataFile;
 import io.tarn.store.manifest.FileEntry;
 import io.tarn.store.rewrite.Defaults;
@@ -19,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,13 +39,26 @@ final class StoredRows {
     void accept(BucketId bucket, IntList numbers, IntList rows);
   }
 
+  /** A smaller file is quickly read back. */
+  static final int MIN_PRELOAD_ROWS = 4096;
+
+  /** New keys are seldom asked for again. Of keys that are, one in this many has a row. */
+  private static final int KEYS_PER_HIT = 8;
+
   private final TableStore table;
   private final LookupCache cache;
   private final TableState base;
   private final Map<BucketId, List<DataFile>> flushed = new LinkedHashMap<>();
   private final KeyGuard guard;
 
-  StoredRows(TableStore table, LookupCache cache, TableState base) {
+  private final FilesInUse inUse;
+
+  // The flush in hand.
+  private final Set<BucketId> searched = new HashSet<>();
+  private boolean revisitsKeys;
+
+  StoredRows(TableStore table, LookupCache cache, FilesInUse inUse, TableState base) {
+    this.inUse = inUse;
     this.table = table;
     this.cache = cache;
     this.base = base;
@@ -69,7 +85,29 @@ final class StoredRows {
     }
     inEachBucket(
         keys, wanted, (bucket, numbers, rows) -> find(buffer, bucket, numbers, rows, stored));
+    revisitsKeys = !searched.isEmpty() && KEYS_PER_HIT * countFound(stored) >= stored.length;
     return stored;
+  }
+
+  private static long countFound(int[] stored) {
+    long count = 0;
+    for (int row : stored) {
+      count += row == Fold.NONE ? 0 : 1;
+    }
+    return count;
+  }
+
+  /** Caches a new file of the flush from memory, if later flushes are likely to search it. */
+  void written(TableSchema schema, BucketId bucket, DataFile file, RowSource rows) {
+    if (revisitsKeys && file.rowCount() >= MIN_PRELOAD_ROWS) {
+      cache.preload(table, schema, bucket, file, rows);
+    }
+  }
+
+  /** Lets the cache free the files that the searched buckets no longer have. */
+  void endFlush(TableSchema schema) {
+    searched.forEach(bucket -> inUse.set(table, schema, bucket, files(bucket, schema)));
+    searched.clear();
   }
 
   /**
@@ -138,6 +176,7 @@ final class StoredRows {
       guard.add(bucket, batch, rows.array(), rows.size());
     }
     for (BucketId place : places(bucket, schema)) {
+      searched.add(place);
       int[] found = search(buffer, place, files(place, schema), rows);
       for (int i = 0; i < rows.size(); i++) {
         int key = numbers.get(i);

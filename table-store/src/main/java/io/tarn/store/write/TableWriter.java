@@ -11,6 +11,7 @@ import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.datafile.FilePurpose;
 import io.tarn.store.index.DynamicBuckets;
 import io.tarn.store.index.IndexOptions;
+import io.tarn.store.lookup.FilesInUse;
 import io.tarn.store.lookup.LookupCache;
 import io.tarn.store.manifest.FileEntry;
 import io.tarn.store.schema.SchemaOptions;
@@ -55,6 +56,7 @@ public final class TableWriter {
   private final TableStore table;
   private final Committer committer;
   private final LookupCache cache;
+  private final FilesInUse inUse;
   private @Nullable Draft draft;
   private long lastSequence;
 
@@ -62,6 +64,7 @@ public final class TableWriter {
     this.table = table;
     this.committer = committer;
     this.cache = cache;
+    inUse = cache.newUser();
   }
 
   /**
@@ -78,8 +81,9 @@ public final class TableWriter {
       throw new StaleWorkException(table.name() + " has been replaced or given other settings");
     }
     FlushReport report =
-        new Flush(table, buffer, nextSequence(current.base()), current::add)
-            .run(current.storedRows(), current.buckets());
+        new Flush(table, buffer, nextSequence(current.base()), current.storedRows(), current::add)
+            .run(current.buckets());
+    current.storedRows().endFlush(buffer.schema());
     if (!report.refusals().isEmpty()) {
       requireCurrentLookups(current);
     }
@@ -147,7 +151,7 @@ public final class TableWriter {
       draft =
           new Draft(
               base,
-              new StoredRows(table, cache, base),
+              new StoredRows(table, cache, inUse, base),
               buckets,
               new ArrayList<>(),
               new ArrayList<>());

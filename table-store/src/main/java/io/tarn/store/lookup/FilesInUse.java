@@ -1,0 +1,40 @@
+package io.tarn.store.lookup;
+
+import io.tarn.store.TableStore;
+import io.tarn.store.manifest.DataFile;
+import io.tarn.store.row.BucketId;
+import io.tarn.store.schema.TableSchema;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The cached files that one writer searches. The cache frees a file's copy once all writers that
+ * searched it have moved on. If one just ends, the copies wait to be displaced like any idle ones.
+ * For one thread at a time.
+ */
+public final class FilesInUse {
+  private final Shelf shelf;
+  private final Map<BucketId, List<Shelf.FileSlots>> byBucket = new HashMap<>();
+
+  FilesInUse(Shelf shelf) {
+    this.shelf = shelf;
+  }
+
+  /** These are now all of the bucket's files, as the writer sees it. */
+  public void set(TableStore store, TableSchema schema, BucketId bucket, List<DataFile> files) {
+    List<Shelf.FileSlots> cached = new ArrayList<>();
+    for (DataFile file : files) {
+      Shelf.FileSlots slots = shelf.join(new StoredFile(store, schema, bucket, file).identity());
+      if (slots != null) {
+        cached.add(slots);
+      }
+    }
+    List<Shelf.FileSlots> former =
+        cached.isEmpty() ? byBucket.remove(bucket) : byBucket.put(bucket, cached);
+    if (former != null) {
+      former.forEach(shelf::leave);
+    }
+  }
+}
