@@ -20,20 +20,20 @@ final class SourceNames {
   /** The same instance for as long as the table stays the same. */
   @SuppressWarnings("ReferenceEquality") // Equal text only costs a comparison.
   SourceTable tableIn(Image source) {
-    for (int i = 0; i < fields.length; i++) {
-      if (source.text(fields[i]) != parts[i]) {
-        return read(source);
-      }
-    }
-    return table;
-  }
-
-  private SourceTable read(Image source) {
-    // Reading text can fail, and must not leave parts that are not the table's.
     String server = source.text(fields[0]);
     String database = source.text(fields[1]);
     String schema = source.text(fields[2]);
     String name = source.text(fields[3]);
+    return server == parts[0] && database == parts[1] && schema == parts[2] && name == parts[3]
+        ? table
+        : change(server, database, schema, name);
+  }
+
+  private SourceTable change(
+      @Nullable String server,
+      @Nullable String database,
+      @Nullable String schema,
+      @Nullable String name) {
     table = table.orOther(server, database, schema, name);
     parts[0] = server;
     parts[1] = database;

@@ -58,9 +58,7 @@ public abstract class Image {
    *
    * @return the first passage that it left to {@link #copy}, or their number
    */
-  public int copyPlain(Passage[] passages, int from, Batch batch, int row) {
-    return from;
-  }
+  public abstract int copyPlain(Passage[] passages, int from, Batch batch, int row);
 
   /** Null if there is no such field. */
   public final @Nullable Object get(String name) {

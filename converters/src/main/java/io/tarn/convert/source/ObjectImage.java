@@ -1,16 +1,15 @@
 package io.tarn.convert.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tarn.convert.BadRecordException;
+import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +30,24 @@ public final class ObjectImage extends Image {
   private Shape shape = Shape.EMPTY;
   private @Nullable Object[] values = new Object[0];
   private @Nullable ObjectImage[] children = new ObjectImage[0];
+
+  @SuppressWarnings("UnusedVariable") // Without it, the compiler would drop the early loads.
+  private int touched;
+
+  /** Takes a map's values, and checks its keys. Unlike an iterator, it lets their loads overlap. */
+  private final class InOrder implements BiConsumer<@Nullable Object, @Nullable Object> {
+    String[] names = {};
+    int taken;
+    boolean fits;
+
+    @Override
+    public void accept(@Nullable Object key, @Nullable Object value) {
+      fits &= names[taken].equals(key);
+      values[taken++] = value;
+    }
+  }
+
+  private final InOrder inOrder = new InOrder();
 
   /** Whether {@link #load} takes the value. */
   public static boolean isObject(@Nullable Object value) {
@@ -119,60 +136,15 @@ public final class ObjectImage extends Image {
 
   @Override
   public boolean copy(int field, Transfer transfer, Column column, int row) {
-    Object value = values()[field];
-    return switch (transfer.mode()) {
-      case INTEGER ->
-          value instanceof Number number
-              && Numbers.isInteger(number)
-              && transfer.setInteger(number.longValue(), column, row);
-      case TEXT -> value instanceof String text && copyText(text, column, row);
-      case BOOLEAN -> value instanceof Boolean flag && copyLong(flag ? 1 : 0, column, row);
-      case DOUBLE -> value instanceof Double number && copyDouble(number, column, row);
-      case FLOAT -> value instanceof Float number && copyDouble(number.doubleValue(), column, row);
-      case BYTES -> value instanceof byte[] bytes && copyBytes(bytes, column, row);
-      case DECIMAL ->
-          value instanceof BigDecimal number
-              && number.scale() == transfer.scale()
-              && number.precision() <= 18
-              && transfer.setDecimal(number.unscaledValue().longValue(), column, row);
-      case INSTANT -> value instanceof String text && copyInstant(text, column, row);
-      case NONE -> false;
-    };
+    return ObjectCells.copy(values()[field], transfer, column, row);
   }
 
-  private static boolean copyLong(long value, Column column, int row) {
-    column.setLong(row, value);
-    return true;
-  }
-
-  private static boolean copyDouble(double value, Column column, int row) {
-    column.setDouble(row, value);
-    return true;
-  }
-
-  private static boolean copyBytes(byte[] value, Column column, int row) {
-    column.setBytes(row, value);
-    return true;
-  }
-
-  private static boolean copyInstant(String text, Column column, int row) {
-    byte[] bytes = text.getBytes(UTF_8);
-    return UtcText.copy(bytes, 0, bytes.length, column, row);
-  }
-
-  private static boolean copyText(String text, Column column, int row) {
-    int length = text.length();
-    byte[] heap = column.reserve(length);
-    int at = column.heapSize();
-    for (int i = 0; i < length; i++) {
-      char c = text.charAt(i);
-      if (c >= 0x80) {
-        return isWellFormed(text) && copyBytes(text.getBytes(UTF_8), column, row);
-      }
-      heap[at + i] = (byte) c;
+  @Override
+  public int copyPlain(Passage[] passages, int from, Batch batch, int row) {
+    if (from == 0) {
+      touched = ObjectCells.touch(values(), shape.size());
     }
-    column.setReserved(row, length);
-    return true;
+    return ObjectCells.copyPlain(values(), passages, from, batch, row);
   }
 
   /** Whether UTF-8 can hold the text: it cannot hold half of a surrogate pair. */
@@ -227,7 +199,9 @@ public final class ObjectImage extends Image {
 
   private void loadUntyped(Map<?, ?> map) {
     if (map.size() != lastUntyped.size() || !loadInOrder(map)) {
-      lastUntyped = Shape.untyped(names(map));
+      List<String> names = names(map);
+      lastUntyped = Shape.untyped(names);
+      inOrder.names = names.toArray(String[]::new);
       loadInOrder(map);
     }
   }
@@ -237,14 +211,10 @@ public final class ObjectImage extends Image {
     if (shape != lastUntyped) {
       resize(lastUntyped);
     }
-    int i = 0;
-    for (Map.Entry<?, ?> entry : map.entrySet()) {
-      if (!shape.field(i).name().equals(entry.getKey())) {
-        return false;
-      }
-      values[i++] = entry.getValue();
-    }
-    return true;
+    inOrder.taken = 0;
+    inOrder.fits = true;
+    map.forEach(inOrder);
+    return inOrder.fits;
   }
 
   private static List<String> names(Map<?, ?> map) {

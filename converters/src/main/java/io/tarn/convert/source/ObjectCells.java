@@ -1,0 +1,102 @@
+package io.tarn.convert.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarn.store.column.Batch;
+import io.tarn.store.column.Column;
+import java.math.BigDecimal;
+import org.jspecify.annotations.Nullable;
+
+/** Copies Java values into columns. Each method declines what it cannot copy exactly. */
+final class ObjectCells {
+  private ObjectCells() {}
+
+  /** Loads scattered values side by side, where copying them would wait for one after another. */
+  static int touch(@Nullable Object[] values, int count) {
+    int sum = 0;
+    for (int i = 0; i < count; i++) {
+      sum += values[i] instanceof String text ? text.length() : 0;
+    }
+    return sum;
+  }
+
+  /** Does {@link Image#copyPlain}. */
+  static int copyPlain(
+      @Nullable Object[] values, Passage[] passages, int first, Batch batch, int row) {
+    for (int i = first; i != passages.length; i++) {
+      Passage passage = passages[i];
+      Object value = values[passage.field()];
+      if (value == null) {
+        continue;
+      }
+      if (passage.transfer().mode() == Transfer.Mode.NONE) {
+        return i;
+      }
+      Column column = batch.column(passage.column());
+      if (!copy(value, passage.transfer(), column, row)) {
+        return i;
+      }
+      if (column.isOnHeap() && (passage.doubtfulLengths() >>> column.length(row) & 1) != 0) {
+        column.setNull(row);
+        return i;
+      }
+    }
+    return passages.length;
+  }
+
+  static boolean copy(@Nullable Object value, Transfer transfer, Column column, int row) {
+    return switch (transfer.mode()) {
+      case INTEGER ->
+          value instanceof Number number
+              && Numbers.isInteger(number)
+              && transfer.setInteger(number.longValue(), column, row);
+      case TEXT -> value instanceof String text && copyText(text, column, row);
+      case BOOLEAN -> value instanceof Boolean flag && copyLong(flag ? 1 : 0, column, row);
+      case DOUBLE -> value instanceof Double number && copyDouble(number, column, row);
+      case FLOAT -> value instanceof Float number && copyDouble(number.doubleValue(), column, row);
+      case BYTES -> value instanceof byte[] bytes && copyBytes(bytes, column, row);
+      case DECIMAL ->
+          value instanceof BigDecimal number
+              && number.scale() == transfer.scale()
+              && number.precision() <= 18
+              && transfer.setDecimal(number.unscaledValue().longValue(), column, row);
+      case INSTANT -> value instanceof String text && copyInstant(text, column, row);
+      case NONE -> false;
+    };
+  }
+
+  private static boolean copyLong(long value, Column column, int row) {
+    column.setLong(row, value);
+    return true;
+  }
+
+  private static boolean copyDouble(double value, Column column, int row) {
+    column.setDouble(row, value);
+    return true;
+  }
+
+  private static boolean copyBytes(byte[] value, Column column, int row) {
+    column.setBytes(row, value);
+    return true;
+  }
+
+  private static boolean copyInstant(String text, Column column, int row) {
+    byte[] bytes = text.getBytes(UTF_8);
+    return UtcText.copy(bytes, 0, bytes.length, column, row);
+  }
+
+  private static boolean copyText(String text, Column column, int row) {
+    int length = text.length();
+    byte[] heap = column.reserve(length);
+    int at = column.heapSize();
+    for (int i = 0; i < length; i++) {
+      char c = text.charAt(i);
+      if (c >= 0x80) {
+        return ObjectImage.isWellFormed(text) && copyBytes(text.getBytes(UTF_8), column, row);
+      }
+      heap[at + i] = (byte) c;
+    }
+    column.setReserved(row, length);
+    return true;
+  }
+}
