@@ -15,6 +15,7 @@ import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Limits;
 import io.tarn.convert.source.Numbers;
 import io.tarn.convert.source.Passage;
+import io.tarn.convert.source.Shape;
 import io.tarn.convert.source.Transfer;
 import io.tarn.convert.source.WireType;
 import io.tarn.store.column.Batch;
@@ -31,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -139,6 +141,56 @@ class JsonFuzzTest {
       }
     }
     assertThat(accepted).isBetween(3000, 11_000);
+  }
+
+  @Test
+  void anImageThatHasSeenOtherSchemasReadsAsANewOne() {
+    Random random = new Random(5);
+    List<byte[]> documents =
+        Stream.of("int32", "int64", "string")
+            .map(
+                type ->
+                    "'schema':{'type':'struct','fields':[{'type':'%s','field':'a'}]}"
+                        .formatted(type))
+            .flatMap(
+                schema ->
+                    Stream.of(
+                        "{%s,'payload':{'a':1}}".formatted(schema),
+                        "{%s,'payload':{'a':22,'b':'%s'}}".formatted(schema, "x".repeat(200)),
+                        "{'payload':{'a':1},%s}".formatted(schema),
+                        "{%s,'other':1}".formatted(schema),
+                        "{'schema':null,'payload':{}}"))
+            .map(text -> text.replace('\'', '"').getBytes(UTF_8))
+            .toList();
+    JsonImage used = new JsonImage(new JsonMemory());
+    int typed = 0;
+    for (int i = 0, pick = 0; i < 10_000; i++) {
+      pick = random.nextBoolean() ? pick : random.nextInt(documents.size());
+      byte[] document =
+          random.nextInt(3) == 0 ? mutate(documents.get(pick), random) : documents.get(pick);
+      Object expected = attempt(() -> unwrapped(new JsonImage(new JsonMemory()), document));
+      assertThat(attempt(() -> unwrapped(used, document)))
+          .as(() -> new String(document, UTF_8))
+          .isEqualTo(expected);
+      typed += expected.toString().contains("INT64") ? 1 : 0;
+    }
+    assertThat(typed).isGreaterThan(1000);
+  }
+
+  private static Object unwrapped(JsonImage image, byte[] document) {
+    if (!image.load(document)) {
+      return "no object";
+    }
+    WireType type = image.wrappedType();
+    Shape shape = type == null ? null : type.declaredShape();
+    return List.of(
+        read(image),
+        String.valueOf(
+            shape == null
+                ? null
+                : shape.fields().stream()
+                    .map(field -> field.name() + field.type().encoding())
+                    .toList()));
   }
 
   @Test

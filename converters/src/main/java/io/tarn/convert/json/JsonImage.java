@@ -7,6 +7,7 @@ import io.tarn.convert.source.Transfer;
 import io.tarn.convert.source.WireType;
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,9 @@ public final class JsonImage extends Image {
   private Literal closing = EMPTY.literal(0);
   private JsonMemory.@Nullable KnownSchema schema;
 
+  /** Where {@link #schema} ends in {@link #bytes}, or 0 if it has not been found there. */
+  private int schemaEnd;
+
   private @Nullable Stencil stencil;
   private int fitsInARow;
   private int stencilPause;
@@ -68,8 +72,14 @@ public final class JsonImage extends Image {
     int needed = document.length + Words.PADDING;
     if (needed > bytes.length || bytes.length - needed > SPARE_BYTES) {
       bytes = new byte[needed + Math.min(needed, SPARE_BYTES / 2)];
+      schemaEnd = 0;
     }
-    System.arraycopy(document, 0, bytes, 0, document.length);
+    // A document that starts with the last one's schema needs neither a copy nor a search of it.
+    if (schemaEnd > document.length
+        || !Arrays.equals(document, 0, schemaEnd, bytes, 0, schemaEnd)) {
+      schemaEnd = 0;
+    }
+    System.arraycopy(document, schemaEnd, bytes, schemaEnd, document.length - schemaEnd);
     bytes[document.length] = 0;
     int first = bytes[0] == '{' ? 0 : Scanner.start(bytes);
     if (bytes[first] != '{') {
@@ -206,14 +216,21 @@ public final class JsonImage extends Image {
       return token.role == ObjectLayout.SOURCE ? child.fitOrScan(bytes, at) : child.scan(bytes, at);
     }
     if (depth == 0 && token.role == ObjectLayout.SCHEMA) {
-      if (schema == null || !schema.standsAt(bytes, at)) {
-        schema = memory.schemaAt(bytes, at);
+      if (schemaEnd == 0) {
+        findSchema(at);
       }
-      if (schema != null) {
-        return at + schema.text().length;
+      if (schemaEnd != 0) {
+        return schemaEnd;
       }
     }
     return scanner.value(bytes, at, depth + 1);
+  }
+
+  private void findSchema(int at) {
+    if (schema == null || !schema.standsAt(bytes, at)) {
+      schema = memory.schemaAt(bytes, at);
+    }
+    schemaEnd = schema == null ? 0 : at + schema.text().length;
   }
 
   private int fitOrScan(byte[] document, int objectStart) {
