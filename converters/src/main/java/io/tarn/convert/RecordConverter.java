@@ -1,5 +1,6 @@
 package io.tarn.convert;
 
+import io.tarn.convert.message.Lookahead;
 import io.tarn.convert.avro.AvroDialect;
 import io.tarn.convert.column.ColumnRules;
 import io.tarn.convert.dialect.MessageDialects;
@@ -83,6 +84,11 @@ public final class RecordConverter implements AutoCloseable {
   /** Refuses, by name, a table's {@link ShapeOptions} that no record could satisfy. */
   public static void checkTableOptions(Map<String, String> options) {
     ColumnRules.check(options);
+  }
+
+  /** The same records in the same order, which are quicker to convert as they come. */
+  public static Iterable<SinkRecord> readAhead(Iterable<SinkRecord> records) {
+    return () -> new Lookahead(records.iterator());
   }
 
   /**

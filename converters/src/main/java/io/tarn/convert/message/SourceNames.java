@@ -1,5 +1,6 @@
 package io.tarn.convert.message;
 
+import java.util.List;
 import io.debezium.connector.AbstractSourceInfo;
 import io.tarn.convert.source.FieldName;
 import io.tarn.convert.source.Image;
@@ -8,12 +9,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the table that an envelope's {@code source} names. For one thread. */
 final class SourceNames {
-  private final FieldName[] fields = {
-    new FieldName(AbstractSourceInfo.SERVER_NAME_KEY),
-    new FieldName(AbstractSourceInfo.DATABASE_NAME_KEY),
-    new FieldName(AbstractSourceInfo.SCHEMA_NAME_KEY),
-    new FieldName(AbstractSourceInfo.TABLE_NAME_KEY)
-  };
+  static final List<String> FIELDS =
+      List.of(
+          AbstractSourceInfo.SERVER_NAME_KEY,
+          AbstractSourceInfo.DATABASE_NAME_KEY,
+          AbstractSourceInfo.SCHEMA_NAME_KEY,
+          AbstractSourceInfo.TABLE_NAME_KEY);
+
+  private final FieldName[] fields = FIELDS.stream().map(FieldName::new).toArray(FieldName[]::new);
   private final @Nullable String[] parts = new String[fields.length];
   private SourceTable table = SourceTable.UNNAMED;
 

@@ -193,7 +193,7 @@ public final class Ingestion implements AutoCloseable {
 
   private void take(Collection<SinkRecord> records) {
     long now = clock.ticks();
-    for (SinkRecord record : records) {
+    for (SinkRecord record : RecordConverter.readAhead(records)) {
       PartitionProgress partition = progress.of(record);
       long offset = record.originalKafkaOffset();
       if (partition == null || (seeking && partition.isHeld(now))) {
