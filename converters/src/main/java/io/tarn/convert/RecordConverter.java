@@ -1,6 +1,5 @@
 package io.tarn.convert;
 
-import io.tarn.convert.message.Lookahead;
 import io.tarn.convert.avro.AvroDialect;
 import io.tarn.convert.column.ColumnRules;
 import io.tarn.convert.dialect.MessageDialects;
@@ -8,6 +7,7 @@ import io.tarn.convert.feed.Delivery;
 import io.tarn.convert.feed.Input;
 import io.tarn.convert.feed.Placeholders;
 import io.tarn.convert.json.JsonMemory;
+import io.tarn.convert.message.Lookahead;
 import io.tarn.convert.message.MessageReader;
 import io.tarn.convert.message.Unpacker;
 import io.tarn.convert.route.RecentDeletes;

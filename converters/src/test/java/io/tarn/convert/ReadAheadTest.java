@@ -27,7 +27,8 @@ class ReadAheadTest {
     List<SinkRecord> records =
         IntStream.range(0, count)
             .mapToObj(
-                i -> new SinkRecord("t", 0, null, contents.get(i % 4), null, contents.get(i % 5), i))
+                i ->
+                    new SinkRecord("t", 0, null, contents.get(i % 4), null, contents.get(i % 5), i))
             .toList();
     assertThat(RecordConverter.readAhead(records)).containsExactlyElementsOf(records);
   }

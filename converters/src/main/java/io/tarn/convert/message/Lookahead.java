@@ -90,6 +90,7 @@ public final class Lookahead implements Iterator<SinkRecord> {
   }
 
   /** Another kind of map may refuse a name, or be changed by reading it. */
+  @SuppressWarnings("NonApiType")
   private static HashMap<?, ?> asMap(@Nullable Object value) {
     return value != null && value.getClass() == HashMap.class ? (HashMap<?, ?>) value : NONE;
   }

@@ -1,10 +1,10 @@
 package io.tarn.convert.message;
 
-import java.util.List;
 import io.debezium.connector.AbstractSourceInfo;
 import io.tarn.convert.source.FieldName;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.SourceTable;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the table that an envelope's {@code source} names. For one thread. */
