@@ -13,7 +13,12 @@ final class Backlog {
   private long taken;
   private long lastTakenTicks;
   private long lastTimestamp = Long.MAX_VALUE;
+  private long emptiedTicks;
   private boolean present;
+
+  Backlog(long ticks) {
+    emptiedTicks = ticks;
+  }
 
   void polled(Collection<SinkRecord> records, long ticks) {
     if (!records.isEmpty()) {
@@ -38,7 +43,18 @@ final class Backlog {
     return present && lastTimestamp <= millis;
   }
 
+  /**
+   * Notes that all rows have gone to files, and says whether to commit at once, because waiting
+   * would only add a file of less than half the last one's size.
+   */
+  boolean buffersEmptied(long ticks, long commitTicks) {
+    long fillingMillis = ticks - emptiedTicks;
+    emptiedTicks = ticks;
+    return present && commitTicks - ticks < fillingMillis / 2;
+  }
+
   void commitStarted(long ticks) {
+    emptiedTicks = ticks;
     // The backlog's last few records may come just after a commit.
     present = !isDrained(ticks) && taken >= RECORDS;
     taken = 0;

@@ -48,7 +48,7 @@ public final class Ingestion implements AutoCloseable {
   private final Clock clock;
   private final RecordConverter converter;
   private final InputProgress progress = new InputProgress();
-  private final Backlog backlog = new Backlog();
+  private final Backlog backlog;
   private final Throttle throttle;
   private final Retries retries;
   private final TaskMetrics metrics;
@@ -73,6 +73,7 @@ public final class Ingestion implements AutoCloseable {
     this.context = context;
     this.converter = converter;
     clock = share.environment().clock();
+    backlog = new Backlog(clock.ticks());
     throttle = new Throttle(context);
     retries = new Retries(share.environment(), share.settings().retryTimeoutMillis());
     metrics = new TaskMetrics(share.lookupCache());
@@ -225,8 +226,9 @@ public final class Ingestion implements AutoCloseable {
           "Commits take longer than {}, so they come less often. Use a longer interval, or fewer tasks for each table.",
           ConnectorOptions.COMMIT_INTERVAL.key());
     }
+    boolean spareAFile = work.isFlushed() && backlog.buffersEmptied(now, nextCommit);
     // One round at a time: a slow store lengthens the interval instead of piling up commits.
-    if ((now >= nextCommit || backlog.isDrained(now)) && !work.isCommitting()) {
+    if ((now >= nextCommit || spareAFile || backlog.isDrained(now)) && !work.isCommitting()) {
       backlog.commitStarted(now);
       Map<PartitionProgress, Long> positions = progress.positions();
       if (positions.isEmpty()) {

@@ -123,6 +123,11 @@ final class UncommittedWork {
     }
   }
 
+  /** Whether no row waits for a flush to start. */
+  boolean isFlushed() {
+    return memory.filling() == 0;
+  }
+
   long bufferedBytes() {
     return memory.filling() + memory.flushing();
   }

@@ -54,6 +54,21 @@ class BacklogTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"50000, 0.8, true", "50000, 0.6, false", "40000, 0.8, false"})
+  void aBacklogsFlushLateInTheIntervalIsCommittedAtOnce(int records, double share, boolean early) {
+    site.config.put("tarn.table.write-buffer-size", "64 kb");
+    String insert = Events.insert("t", 1, "a");
+    IntStream.range(0, records).forEach(i -> send(1, insert));
+    FakeWorkerTask task = site.start(P0);
+    site.threads.sleep((long) (share * FakeSite.INTERVAL_MILLIS));
+
+    task.poll(records);
+    site.threads.runAll();
+
+    assertThat(site.table("t").snapshots().exists(1)).isEqualTo(early);
+  }
+
+  @ParameterizedTest
   @CsvSource({"60000, 5", "-60000, 1"})
   void compactionWaitsOnlyForABacklogOfOldRecords(long ageMillis, int files) {
     site.config.put("tarn.worker.buffer.size", "64 mb");
