@@ -3,9 +3,9 @@ package io.tarn.log;
 import java.util.Map;
 
 /**
- * Writes a lane's records and progress in transactions, for one thread. A transaction starts with
- * the first call after opening or committing. After any failure the writer is closed, and whether
- * its last commit happened is learnt from the next writer's {@link #progress}.
+ * Writes a lane's records and progress in transactions, for one thread at a time. A transaction
+ * starts with the first call after opening or committing. After any failure the writer is closed,
+ * and whether its last commit happened is learnt from the next writer's {@link #progress}.
  */
 public interface LaneWriter extends AutoCloseable {
   /** The last value committed for each key by any writer of this lane, as of opening. */

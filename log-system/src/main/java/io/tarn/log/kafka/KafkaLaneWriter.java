@@ -25,7 +25,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A lane's transactional producer, and its partition of the state topic. For one thread. */
+/**
+ * A lane's transactional producer, and its partition of the state topic. For one thread at a time.
+ */
 final class KafkaLaneWriter implements LaneWriter {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaLaneWriter.class);
   private static final Duration POLL = Duration.ofMillis(20);

@@ -179,7 +179,9 @@ final class LanePublisher implements AutoCloseable {
   private void open(Endpoint endpoint) {
     disconnect();
     LogClient client = endpoint.client();
-    LaneWriter writer = client.openLane(folder.lane());
+    LaneWriter writer =
+        new PipedWriter(
+            client.openLane(folder.lane()), environment, "log-send-" + folder.lane().number());
     session = new Session(endpoint, client, writer);
     outboxes.values().forEach(outbox -> outbox.resume(writer.progress()));
   }
