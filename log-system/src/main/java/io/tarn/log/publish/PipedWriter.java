@@ -93,6 +93,9 @@ final class PipedWriter implements LaneWriter {
     try {
       ended.join();
     } catch (CompletionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
   }

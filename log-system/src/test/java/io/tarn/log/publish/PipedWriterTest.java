@@ -97,6 +97,19 @@ class PipedWriterTest {
   }
 
   @Test
+  void anErrorStaysAnError() {
+    try (piped) {
+      send(PER_PARCEL);
+      onSend =
+          number -> {
+            throw new OutOfMemoryError();
+          };
+      send(1);
+      assertThatThrownBy(() -> piped.commit(Map.of())).isInstanceOf(OutOfMemoryError.class);
+    }
+  }
+
+  @Test
   void aStalledLogHoldsTheLaneBackAndIsLeftBeforeClosing() throws InterruptedException {
     CountDownLatch stalled = new CountDownLatch(1);
     onSend =
