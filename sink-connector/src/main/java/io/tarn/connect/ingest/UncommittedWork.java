@@ -199,9 +199,19 @@ final class UncommittedWork {
     }
     ended.ended().join();
     round = null;
-    long idleSince = clock.ticks() - IDLE_MILLIS;
-    sinks.values().removeIf(sink -> !inRound.contains(sink) && sink.lastUse() < idleSince);
+    dropIdleSinks();
     return ended.positions();
+  }
+
+  private void dropIdleSinks() {
+    long idleSince = clock.ticks() - IDLE_MILLIS;
+    for (Iterator<TableSink> next = sinks.values().iterator(); next.hasNext(); ) {
+      TableSink sink = next.next();
+      if (!inRound.contains(sink) && sink.lastUse() < idleSince) {
+        CompletableFuture<Void> unused = sink.abandon();
+        next.remove();
+      }
+    }
   }
 
   /** Everything from these partitions must be committed. */

@@ -11,12 +11,12 @@ import java.util.Map;
 
 /**
  * The cached files that one writer searches. The cache frees a file's copy once all writers that
- * searched it have moved on. If one just ends, the copies wait to be displaced like any idle ones.
- * For one thread at a time.
+ * searched it have moved on. For one thread at a time.
  */
 public final class FilesInUse {
   private final Shelf shelf;
   private final Map<BucketId, List<Shelf.FileSlots>> byBucket = new HashMap<>();
+  private int bucketsAfterPruning;
 
   FilesInUse(Shelf shelf) {
     this.shelf = shelf;
@@ -36,5 +36,21 @@ public final class FilesInUse {
     if (former != null) {
       former.forEach(shelf::leave);
     }
+    if (byBucket.size() > 2 * bucketsAfterPruning) {
+      prune();
+    }
+  }
+
+  /** Old partitions are never searched again, and must not hold what the shelf has let go. */
+  private void prune() {
+    byBucket.values().forEach(files -> files.removeIf(shelf::isDropped));
+    byBucket.values().removeIf(List::isEmpty);
+    bucketsAfterPruning = byBucket.size();
+  }
+
+  /** Uses no file any more, but leaves the copies for the next writer. */
+  public void clear() {
+    byBucket.values().forEach(files -> files.forEach(shelf::leaveInPlace));
+    byBucket.clear();
   }
 }

@@ -46,11 +46,13 @@ final class PieceWriter {
     long[] table = new long[rowCount * 2 + 1];
     long[] filter = new long[Piece.filterSize(table.length)];
     for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+      int groupRows = GROUP_ROWS;
       for (int from = 0, to; from < batch.size(); from = to) {
-        to = Math.min(batch.size(), from + GROUP_ROWS);
+        to = Math.min(batch.size(), from + groupRows);
         long bytes = RowCodec.maxBytes(batch, from, to);
-        if (bytes > BUFFER_BYTES) {
-          to = from + 1;
+        while (bytes > BUFFER_BYTES && to - from > 1) {
+          groupRows = (to - from) / 2;
+          to = from + groupRows;
           bytes = RowCodec.maxBytes(batch, from, to);
         }
         if (!makeRoom(bytes)) {

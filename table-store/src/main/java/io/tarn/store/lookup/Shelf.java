@@ -114,6 +114,15 @@ final class Shelf {
     }
   }
 
+  /** A user has ended, and its successor may want the file. */
+  synchronized void leaveInPlace(FileSlots file) {
+    file.users--;
+  }
+
+  synchronized boolean isDropped(FileSlots file) {
+    return file.dropped;
+  }
+
   /** Gives a file its fences, unless another thread just has. */
   synchronized Fences install(FileSlots file, Fences fences) {
     if (file.fences == null) {

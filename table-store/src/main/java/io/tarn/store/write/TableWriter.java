@@ -130,8 +130,9 @@ public final class TableWriter {
     return outcome;
   }
 
-  /** Deletes the files that no commit has named. */
+  /** Deletes the files that no commit has named, and lets go of those in the lookup cache. */
   public void abandon() {
+    inUse.clear();
     Draft dropped = draft;
     draft = null;
     if (dropped != null) {

@@ -7,6 +7,7 @@ import io.tarn.store.avro.AvroSchemas;
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.BatchReader;
 import io.tarn.store.column.RandomCells;
+import io.tarn.store.column.Values;
 import io.tarn.store.commit.CommitOutcome;
 import io.tarn.store.commit.Committer;
 import io.tarn.store.compaction.Compactions;
@@ -146,6 +147,39 @@ class CachedFlushTest {
     }
   }
 
+  @Test
+  void anAbandonedWriterLeavesItsCopiesToTheNext() {
+    try (Fed table = new Fed(TEXT, Map.of(), ROOMY)) {
+      TableWriter first = table.writer();
+      table.commit(first, 0, ROWS, 7);
+      table.commit(first, 0, ROWS, 14);
+      first.abandon();
+      TableWriter second = table.writer();
+      table.commit(second, 0, ROWS, 21);
+      assertThat(table.cache.hits()).isEqualTo(ROWS);
+
+      Compactions.compactFully(table.store);
+      table.commit(second, ROWS, ROWS + 1, 28);
+      assertThat(table.cache.usedBytes()).isZero();
+    }
+  }
+
+  @Test
+  void rowsLargerThanTheCachesBuffersAreCopiedWhole() {
+    try (Fed cached = new Fed(TEXT, Map.of(), ROOMY);
+        Fed plain = new Fed(TEXT, Map.of(), 0)) {
+      for (Fed table : List.of(cached, plain)) {
+        table.largeEvery = 500;
+        TableWriter writer = table.writer();
+        for (long seed = 7; seed <= 21; seed += 7) {
+          table.commit(writer, 0, ROWS, seed);
+        }
+      }
+      assertThat(cached.cache.hits()).isEqualTo(ROWS);
+      RandomCells.assertSameRows(cached.lastChanges(), plain.lastChanges());
+    }
+  }
+
   /** A table with an exact changelog, keyed by {@code id}, and a cache of its own. */
   private final class Fed implements AutoCloseable {
     final FaultyStorage storage = new FaultyStorage(new MemoryStorage());
@@ -154,6 +188,9 @@ class CachedFlushTest {
     final LookupCache cache;
     final List<Field> values;
     final TableSchema schema;
+
+    /** How often a row's first column is long text, or 0. */
+    int largeEvery;
 
     Fed(List<Field> values, Map<String, String> options, long cacheBytes) {
       this.values = values;
@@ -182,6 +219,9 @@ class CachedFlushTest {
         buffer.add(random.nextInt(10) == 0 ? ChangeKind.DELETE : ChangeKind.UPDATE);
         for (int c = 0; c < values.size(); c++) {
           buffer.batch().column(c).set(row, cells.column(c), row);
+        }
+        if (largeEvery > 0 && row % largeEvery == 0) {
+          Values.set(buffer.batch().column(0), row, ("row " + row).repeat(random.nextInt(40_000)));
         }
         buffer.batch().column(values.size()).setLong(row, from + row * 7919L % (to - from));
       }
