@@ -79,7 +79,7 @@ public final class Nested {
     public void add(Column column, int row) {
       if (column.isNull(row)) {
         addNull();
-      } else if (column.layout().onHeap()) {
+      } else if (column.isOnHeap()) {
         addBytes(column.heap(), column.offset(row), column.length(row));
       } else {
         addSlot(column.getLong(row));

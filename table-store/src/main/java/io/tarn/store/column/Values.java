@@ -36,7 +36,7 @@ public final class Values {
     if (column.isNull(row)) {
       return null;
     }
-    return column.layout().onHeap()
+    return column.isOnHeap()
         ? fromBytes(column.type(), column.heap(), column.offset(row), column.length(row))
         : fromSlot(column.type(), column.getLong(row));
   }
@@ -50,7 +50,7 @@ public final class Values {
     try {
       if (value == null) {
         column.setNull(row);
-      } else if (column.layout().onHeap()) {
+      } else if (column.isOnHeap()) {
         column.setBytes(row, toBytes(column.type(), value));
       } else {
         column.setLong(row, toSlot(column.type(), value));

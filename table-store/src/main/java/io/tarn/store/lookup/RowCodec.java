@@ -17,8 +17,6 @@ final class RowCodec {
   static final int OVERRUN = Long.BYTES;
 
   private static final VarHandle LONGS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
-  private static final VarHandle NUMBERS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final VarHandle INTS =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.nativeOrder());
@@ -75,7 +73,7 @@ final class RowCodec {
   private static int writeNumber(long number, byte[] out, int at) {
     int size = Long.BYTES + 1 - (Long.numberOfLeadingZeros(number) >>> 3);
     out[at] = (byte) size;
-    NUMBERS.set(out, at + 1, number);
+    LONGS.set(out, at + 1, number);
     return at + size;
   }
 
@@ -91,7 +89,7 @@ final class RowCodec {
         at++;
         continue;
       }
-      long number = (long) NUMBERS.get(in, at + 1) & MASKS[size];
+      long number = (long) LONGS.get(in, at + 1) & MASKS[size];
       at += size;
       Column column = into.column(c);
       if (column.isOnHeap()) {

@@ -147,7 +147,6 @@ final class Search {
 
   /** Says that the probes to come are for this file, and that none after it goes above a number. */
   void startFile(DataFile file, long laterSequences) {
-    moveWinners();
     hasLastWord = orderColumns.length == 0 && file.minSequence() > laterSequences;
   }
 

@@ -58,7 +58,7 @@ final class KeyPrefix {
         parts.add(new Part(key[c], bounds[0], spare, used));
         used += Long.SIZE - spare;
       } else {
-        boolean onHeap = low.layout().onHeap();
+        boolean onHeap = low.isOnHeap();
         int shared =
             constantSoFar && onHeap ? Arrays.mismatch(low.getBytes(0), high.getBytes(0)) : 0;
         parts.add(new Part(key[c], shared, 0, used));

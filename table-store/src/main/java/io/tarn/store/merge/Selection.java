@@ -95,7 +95,7 @@ final class Selection {
   private void lay(RunCursor slice, Column source, Column target) {
     System.arraycopy(source.slots(), slice.from, slots, slice.place, slice.sliceRows());
     System.arraycopy(source.present(), slice.from, present, slice.place, slice.sliceRows());
-    if (target.layout().onHeap()) {
+    if (target.isOnHeap()) {
       moveValues(source.heap(), slice.place, slice.place + slice.sliceRows(), target);
     }
   }

@@ -20,7 +20,7 @@ final class DictionaryDecoder implements ValueDecoder {
     for (int i = at; i < at + count; i++) {
       slots[i] = values[(int) slots[i]];
     }
-    if (column.layout().onHeap()) {
+    if (column.isOnHeap()) {
       moveToHeap(column, at, count);
     }
   }

@@ -61,8 +61,8 @@ final class RowSorter {
       load(column, tie, byPresence);
       sortByPrefix(tie.from(), tie.to());
       boolean lastColumn = tie.column() == columns.length - 1;
-      if (byPresence || column.layout().onHeap() || !lastColumn) {
-        queueTies(tie, byPresence, column.layout().onHeap(), lastColumn);
+      if (byPresence || column.isOnHeap() || !lastColumn) {
+        queueTies(tie, byPresence, column.isOnHeap(), lastColumn);
       } else {
         markRepeats(tie.from(), tie.to());
       }

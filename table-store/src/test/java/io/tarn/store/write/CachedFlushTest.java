@@ -97,9 +97,7 @@ class CachedFlushTest {
   @Test
   void theNextFlushOpensNoDataFile() {
     try (Fed table = new Fed(TEXT, Map.of(), ROOMY)) {
-      TableWriter writer = table.writer();
-      table.commit(writer, 0, ROWS, 7);
-      table.commit(writer, 0, ROWS, 14);
+      TableWriter writer = table.writerWithCachedFile();
       table.storage.reset();
       table.commit(writer, 0, ROWS, 21);
       assertThat(table.storage.calls())
@@ -133,10 +131,8 @@ class CachedFlushTest {
   @Test
   void aReplacedFileGoesWhenItsLastWriterHasMovedOn() {
     try (Fed table = new Fed(TEXT, Map.of(), ROOMY)) {
-      TableWriter first = table.writer();
+      TableWriter first = table.writerWithCachedFile();
       TableWriter second = table.writer();
-      table.commit(first, 0, ROWS, 7);
-      table.commit(first, 0, ROWS, 14);
       table.commit(second, ROWS, ROWS + 1, 21);
       Compactions.compactFully(table.store);
 
@@ -150,10 +146,7 @@ class CachedFlushTest {
   @Test
   void anAbandonedWriterLeavesItsCopiesToTheNext() {
     try (Fed table = new Fed(TEXT, Map.of(), ROOMY)) {
-      TableWriter first = table.writer();
-      table.commit(first, 0, ROWS, 7);
-      table.commit(first, 0, ROWS, 14);
-      first.abandon();
+      table.writerWithCachedFile().abandon();
       TableWriter second = table.writer();
       table.commit(second, 0, ROWS, 21);
       assertThat(table.cache.hits()).isEqualTo(ROWS);
@@ -208,6 +201,14 @@ class CachedFlushTest {
 
     TableWriter writer() {
       return new TableWriter(store, new Committer(store, store.environment().newId()), cache);
+    }
+
+    /** It has written the first keys twice, so its second file is cached. */
+    TableWriter writerWithCachedFile() {
+      TableWriter writer = writer();
+      commit(writer, 0, ROWS, 7);
+      commit(writer, 0, ROWS, 14);
+      return writer;
     }
 
     /** Changes these keys in a scattered order. A tenth are deleted. */
