@@ -1,11 +1,17 @@
 package io.tarn.convert;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarn.convert.avro.AvroDialect;
+import io.tarn.convert.bulk.BulkConverter;
+import io.tarn.convert.bulk.Form;
+import io.tarn.convert.bulk.TopicForm;
 import io.tarn.convert.column.ColumnRules;
 import io.tarn.convert.dialect.MessageDialects;
 import io.tarn.convert.feed.Delivery;
 import io.tarn.convert.feed.Input;
 import io.tarn.convert.feed.Placeholders;
+import io.tarn.convert.feed.PlainRows;
 import io.tarn.convert.json.JsonMemory;
 import io.tarn.convert.message.Lookahead;
 import io.tarn.convert.message.MessageReader;
@@ -22,6 +28,7 @@ import io.tarn.convert.source.SourceTable;
 import io.tarn.store.environment.Environment;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.InputTimes;
+import io.tarn.store.write.ChangeBuffer;
 import io.tarn.table.TableName;
 import java.util.HashMap;
 import java.util.List;
@@ -43,6 +50,7 @@ public final class RecordConverter implements AutoCloseable {
     final Unpacker values = new Unpacker(dialects, memory, maxBytes, false);
     final MessageReader messages = new MessageReader(dialects, flattenedPrefix);
     final RecentDeletes deletes = new RecentDeletes();
+    final TopicForm form = new TopicForm();
     final TopicRoutes routes;
 
     Topic(String name) {
@@ -58,10 +66,13 @@ public final class RecordConverter implements AutoCloseable {
   private final Delivery delivery;
   private final JsonMemory memory = new JsonMemory();
   private final Map<String, Topic> topics = new HashMap<>();
+  private final Lookahead lookahead = new Lookahead();
   private final Input input = new Input();
   private final Event tombstone = new Event();
   private Topic topic;
+  private @Nullable Image lastMessage;
   private @Nullable Event lastEvent;
+  private @Nullable BulkConverter bulk;
 
   /** Checks the settings, and refuses a bad one by name. */
   public RecordConverter(Map<String, String> settings, Environment environment) {
@@ -86,9 +97,9 @@ public final class RecordConverter implements AutoCloseable {
     ColumnRules.check(options);
   }
 
-  /** The same records in the same order, which are quicker to convert as they come. */
-  public static Iterable<SinkRecord> readAhead(Iterable<SinkRecord> records) {
-    return () -> new Lookahead(records.iterator());
+  /** Call it for each place in turn, and the records are quicker to convert. */
+  public void readAhead(List<SinkRecord> records, int place) {
+    lookahead.reach(records, place);
   }
 
   /**
@@ -115,11 +126,56 @@ public final class RecordConverter implements AutoCloseable {
       add(events.get(i), topic.routes.of(events.get(i).table()), destinations);
     }
     delivery.complete(input);
+    lastMessage = message;
     lastEvent = events.isEmpty() ? null : events.get(events.size() - 1);
     Image key = input.keyIfRead();
     if (key != null && events.size() == 1) {
       topic.routes.noteKey(key.shape());
     }
+  }
+
+  /** Whether {@link #convertAlike} is worth a try after the record that was just converted. */
+  public boolean expectsAlike() {
+    return lastEvent != null
+        && topic.messages.isEnvelope(lastEvent)
+        && (topic.form.form() != null || topic.form.wantsSample());
+  }
+
+  /**
+   * Converts, much faster, the records from {@code from} on for as long as they are like the one
+   * before them, which was just converted. Each gives one complete row of the same table, or is the
+   * tombstone of the delete before it and gives none. None is refused: that is left to {@link
+   * #convert}.
+   *
+   * @param records must never change, and be of one partition from the converted one up to {@code
+   *     to}
+   * @param buffer ends with the converted record's row
+   * @return the place of the first record that it left
+   */
+  public int convertAlike(List<SinkRecord> records, int from, int to, ChangeBuffer buffer) {
+    Route route = topic.routes.of(requireNonNull(lastEvent).table());
+    if (topic.form.form() == null) {
+      PlainRows rows = delivery.plainRows(input, buffer);
+      topic.form.learn(
+          rows == null
+              ? null
+              : Form.of(
+                  records.get(from - 1), requireNonNull(lastMessage), input.get(), route, rows));
+    }
+    Form form = topic.form.form();
+    if (form == null) {
+      return from;
+    }
+    if (bulk == null) {
+      bulk = new BulkConverter(maxBytes);
+    }
+    int end = form.suits(route, buffer) ? bulk.convert(records, from, to, form, buffer) : from;
+    topic.form.note(end - from, end < to && records.get(end).value() != null);
+    if (end > from) {
+      topic.deletes.note(records.get(end - 1), bulk.endedWithDelete());
+      lastEvent = null;
+    }
+    return end;
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.tarn.convert;
 
+import static io.tarn.convert.RandomJson.TYPES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,9 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tarn.convert.avro.AvroProducer;
 import io.tarn.convert.registry.LocalRegistry;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HexFormat;
@@ -17,8 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
-import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -32,53 +29,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class CarrierPropertyTest {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  private static final Map<String, Function<Random, Object>> TYPES = new TreeMap<>();
-
-  static {
-    TYPES.put("int8", r -> r.nextInt(-128, 128));
-    TYPES.put("int32", r -> r.nextInt() >> r.nextInt(32));
-    TYPES.put("int64", r -> r.nextLong() >> r.nextInt(64));
-    TYPES.put("boolean", Random::nextBoolean);
-    TYPES.put("float", r -> (float) (r.nextGaussian() * Math.pow(10, r.nextInt(-9, 9))));
-    TYPES.put(
-        "double",
-        r ->
-            r.nextBoolean()
-                ? r.nextInt(99_999) / 100.0
-                : r.nextGaussian() * Math.pow(10, r.nextInt(-300, 300)));
-    TYPES.put("string", r -> "'" + text(r) + "'");
-    TYPES.put("bytes", r -> base64(r, r.nextInt(9)));
-    TYPES.put("decimal(18,3)", r -> base64(r, r.nextInt(1, 8)));
-    TYPES.put("decimal(38,9)", r -> base64(r, r.nextInt(1, 16)));
-    TYPES.put("time.Date", r -> r.nextInt(-99_999, 99_999));
-    TYPES.put("connect.Timestamp", r -> r.nextLong() >> 20);
-    TYPES.put("time.MicroTimestamp", r -> r.nextLong() >> 8);
-    TYPES.put(
-        "time.ZonedTimestamp",
-        r ->
-            "'"
-                + Instant.ofEpochSecond(
-                    r.nextLong() >> 27, r.nextInt(3) * 1000L * r.nextInt(400_000))
-                + "'");
-    TYPES.put("[int64]", r -> r.longs(r.nextInt(1, 4)).boxed().toList());
-  }
-
   private LocalRegistry registry;
-
-  private static String text(Random random) {
-    List<String> parts =
-        List.of("a", "word ", "é", "日本", "😀", "\\n", "\\\"", "\\\\", "\\u0000", "}", "/");
-    return random
-        .ints(random.nextInt(12), 0, parts.size())
-        .mapToObj(parts::get)
-        .collect(Collectors.joining());
-  }
-
-  private static String base64(Random random, int length) {
-    byte[] bytes = new byte[length];
-    random.nextBytes(bytes);
-    return "'" + Base64.getEncoder().encodeToString(bytes) + "'";
-  }
 
   @BeforeEach
   void startRegistry() throws IOException {

@@ -1,5 +1,6 @@
 package io.tarn.convert;
 
+import static io.tarn.convert.RandomJson.mutate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,7 +22,6 @@ import io.tarn.convert.source.WireType;
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
 import io.tarn.table.DataType;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -50,7 +50,6 @@ class JsonFuzzTest {
           .build();
   private static final String ROW =
       "{'id':12,'a long field name to compare':-1234567890123456789,'d':-0.5e-3,'s':'aé日😀\\u00e9\\ud83d\\ude00\\n','b':[true,false,null]}";
-  private static final byte[] MARKS = "\"\\{}[],: \n0189.-+eEutfnl/".getBytes(UTF_8);
 
   @ParameterizedTest(name = "seed {0}")
   @ValueSource(longs = {1, 2, 3})
@@ -241,22 +240,6 @@ class JsonFuzzTest {
     return tables.names().stream()
         .map(name -> List.of(name, tables.table(name).types(), tables.table(name).rows()))
         .toList();
-  }
-
-  private static byte[] mutate(byte[] original, Random random) {
-    byte[] bytes = original;
-    for (int edits = 1 + random.nextInt(2); edits > 0; edits--) {
-      int at = random.nextInt(bytes.length);
-      ByteArrayOutputStream out = new ByteArrayOutputStream();
-      out.write(bytes, 0, at);
-      if (at == 0 || random.nextInt(4) > 0) {
-        out.write(random.nextBoolean() ? MARKS[random.nextInt(MARKS.length)] : random.nextInt(256));
-      }
-      int rest = random.nextInt(30) == 0 ? bytes.length : at + random.nextInt(2);
-      out.write(bytes, rest, bytes.length - rest);
-      bytes = out.toByteArray();
-    }
-    return bytes;
   }
 
   private static Map<String, Object> read(Image image) {

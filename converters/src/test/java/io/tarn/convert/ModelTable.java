@@ -120,7 +120,7 @@ public final class ModelTable implements Destination {
     return values;
   }
 
-  private static Object comparable(Object value) {
+  static Object comparable(Object value) {
     if (value instanceof List<?> items) {
       return items.stream().map(ModelTable::comparable).toList();
     }

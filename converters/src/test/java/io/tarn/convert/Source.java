@@ -1,6 +1,7 @@
 package io.tarn.convert;
 
 import io.tarn.convert.source.Schemas;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -42,7 +43,11 @@ final class Source {
 
   /** With schemas, keyed by the first column. */
   static Source typed(String table, String... columns) {
-    return new Source(table, fields(columns), fields(columns[0]));
+    return typed(table, 1, columns);
+  }
+
+  static Source typed(String table, int keyColumns, String... columns) {
+    return new Source(table, fields(columns), fields(Arrays.copyOf(columns, keyColumns)));
   }
 
   Source via(Carrier newCarrier) {

@@ -15,6 +15,7 @@ import io.tarn.store.schema.SchemaOptions;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.table.TableName;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -159,6 +160,22 @@ final class Binding {
     }
   }
 
+  /** Whether a row gets no values but those that {@link #copy} gives it. */
+  boolean onlyCopies() {
+    return defaults.length == 0 && derivedCells.length == 0;
+  }
+
+  List<Passage> passages() {
+    return List.of(passages);
+  }
+
+  /** The columns of the primary key, and any others that the record's key may fill. */
+  int[] keyColumns() {
+    return IntStream.concat(IntStream.of(primaryKey), Stream.of(keyCells).mapToInt(c -> c.column))
+        .distinct()
+        .toArray();
+  }
+
   int gapCount() {
     return gapCount;
   }
@@ -209,10 +226,35 @@ final class Binding {
         return false;
       }
     }
+    setFillableNull(batch, row);
+    return true;
+  }
+
+  /** Like {@link #dropFillers}, but only if they are all nulls and zeros. */
+  boolean dropBlanks(Batch batch, int row) {
+    for (Cell cell : fillableCells) {
+      if (!batch.column(cell.column).isNullOrZero(row)) {
+        return false;
+      }
+    }
+    setFillableNull(batch, row);
+    return true;
+  }
+
+  private void setFillableNull(Batch batch, int row) {
     for (Cell cell : fillableCells) {
       batch.column(cell.column).setNull(row);
     }
-    return true;
+  }
+
+  /** Whether a deleted row's values alone show that {@link #dropFillers} would leave it. */
+  boolean isSurelyOldRow(Batch batch, int row) {
+    for (Cell cell : fillableCells) {
+      if (cell.isSurelyValue(batch.column(cell.column), row)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Whether two rows have different values in a key column that both give. */

@@ -168,11 +168,16 @@ final class Cell {
     if (target.isNullOrZero(row)) {
       return true;
     }
-    if (plainZero && !(onHeap && mayBeZeroText(target, row))) {
+    if (isSurelyValue(target, row)) {
       return false;
     }
     Object value = source.type().decode(image.get(field));
     return isZero(value) || isDefault(value);
+  }
+
+  /** Whether the copied value alone shows that it is no filler. */
+  boolean isSurelyValue(Column target, int row) {
+    return plainZero && !target.isNullOrZero(row) && !(onHeap && mayBeZeroText(target, row));
   }
 
   private static boolean mayBeZeroText(Column target, int row) {

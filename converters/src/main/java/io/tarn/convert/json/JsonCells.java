@@ -46,10 +46,7 @@ final class JsonCells {
         }
       } else if (kind == Scanner.STRING && mode == Transfer.Mode.TEXT) {
         int length = to - from - 2;
-        if (((passage.doubtfulLengths() >>> length)
-                & (passage.doubtfulStarts() >>> bytes[from + 1])
-                & 1)
-            != 0) {
+        if (passage.doubts(length, bytes[from + 1])) {
           return i;
         }
         Column column = batch.column(passage.column());
@@ -72,13 +69,36 @@ final class JsonCells {
     return passages.length;
   }
 
-  static boolean integer(
+  /** Copies a token of any kind but null. */
+  static boolean copy(
+      byte[] bytes,
+      int from,
+      int to,
+      int kind,
+      JsonNumbers numbers,
+      Transfer transfer,
+      Column column,
+      int row) {
+    return switch (kind) {
+      case Scanner.INTEGER ->
+          transfer.mode() == Transfer.Mode.INTEGER
+              ? integer(bytes, from, to, transfer, column, row)
+              : wholeFloating(bytes, from, to, transfer, column, row);
+      case Scanner.FRACTION -> floating(numbers.floating(bytes, from, to), transfer, column, row);
+      case Scanner.STRING -> string(bytes, from + 1, to - 1, transfer, column, row);
+      case Scanner.ESCAPED_STRING -> escapedString(bytes, from + 1, to - 1, transfer, column, row);
+      case Scanner.TRUE, Scanner.FALSE -> flag(kind == Scanner.TRUE, transfer, column, row);
+      default -> false;
+    };
+  }
+
+  private static boolean integer(
       byte[] bytes, int from, int to, Transfer transfer, Column column, int row) {
     long value = JsonNumbers.integer(bytes, from, to);
     return value != JsonNumbers.TOO_LONG && transfer.setInteger(value, column, row);
   }
 
-  static boolean wholeFloating(
+  private static boolean wholeFloating(
       byte[] bytes, int from, int to, Transfer transfer, Column column, int row) {
     long value = JsonNumbers.integer(bytes, from, to);
     return value >= -MAX_EXACT_DOUBLE
@@ -86,7 +106,7 @@ final class JsonCells {
         && floating((double) value, transfer, column, row);
   }
 
-  static boolean floating(double value, Transfer transfer, Column column, int row) {
+  private static boolean floating(double value, Transfer transfer, Column column, int row) {
     if (transfer.mode() == Transfer.Mode.DOUBLE && !Double.isNaN(value)) {
       column.setDouble(row, value);
       return true;
@@ -105,7 +125,7 @@ final class JsonCells {
         && (Double.doubleToRawLongBits(value) & BELOW_FLOAT) != BELOW_FLOAT / 2 + 1;
   }
 
-  static boolean flag(boolean value, Transfer transfer, Column column, int row) {
+  private static boolean flag(boolean value, Transfer transfer, Column column, int row) {
     if (transfer.mode() != Transfer.Mode.BOOLEAN) {
       return false;
     }
@@ -113,7 +133,8 @@ final class JsonCells {
     return true;
   }
 
-  static boolean string(byte[] bytes, int from, int to, Transfer transfer, Column column, int row) {
+  private static boolean string(
+      byte[] bytes, int from, int to, Transfer transfer, Column column, int row) {
     if (transfer.mode() == Transfer.Mode.TEXT) {
       column.setBytes(row, bytes, from, to - from);
       return true;
@@ -125,7 +146,7 @@ final class JsonCells {
     };
   }
 
-  static boolean escapedString(
+  private static boolean escapedString(
       byte[] bytes, int from, int to, Transfer transfer, Column column, int row) {
     if (transfer.mode() != Transfer.Mode.TEXT) {
       return false;

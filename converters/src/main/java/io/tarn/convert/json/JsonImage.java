@@ -342,6 +342,12 @@ public final class JsonImage extends Image {
     return child;
   }
 
+  /** Where the field's value lies in the document, or null if it is only declared. */
+  public Outline.@Nullable Span span(int field) {
+    Token token = fields[field];
+    return token == ABSENT ? null : new Outline.Span(start + token.from, start + token.to);
+  }
+
   @Override
   public int copyPlain(Passage[] passages, int from, Batch batch, int row) {
     return JsonCells.copyPlain(bytes, start, fields, passages, from, batch, row);
@@ -350,21 +356,14 @@ public final class JsonImage extends Image {
   @Override
   public boolean copy(int field, Transfer transfer, Column column, int row) {
     Token token = fields[field];
-    int from = start + token.from;
-    int to = start + token.to;
-    return switch (token.kind) {
-      case Scanner.INTEGER ->
-          transfer.mode() == Transfer.Mode.INTEGER
-              ? JsonCells.integer(bytes, from, to, transfer, column, row)
-              : JsonCells.wholeFloating(bytes, from, to, transfer, column, row);
-      case Scanner.FRACTION ->
-          JsonCells.floating(memory.numbers.floating(bytes, from, to), transfer, column, row);
-      case Scanner.STRING -> JsonCells.string(bytes, from + 1, to - 1, transfer, column, row);
-      case Scanner.ESCAPED_STRING ->
-          JsonCells.escapedString(bytes, from + 1, to - 1, transfer, column, row);
-      case Scanner.TRUE, Scanner.FALSE ->
-          JsonCells.flag(token.kind == Scanner.TRUE, transfer, column, row);
-      default -> false;
-    };
+    return JsonCells.copy(
+        bytes,
+        start + token.from,
+        start + token.to,
+        token.kind,
+        memory.numbers,
+        transfer,
+        column,
+        row);
   }
 }

@@ -1,5 +1,7 @@
 package io.tarn.convert.json;
 
+import java.util.Arrays;
+
 /** Bytes that are expected in padded text. Immutable. */
 final class Literal {
   private static final int SHORT = 2 * Long.BYTES;
@@ -20,7 +22,7 @@ final class Literal {
     highMask = mask(length - Long.BYTES);
   }
 
-  private static long mask(int bytes) {
+  static long mask(int bytes) {
     return bytes >= Long.BYTES ? -1 : ~(-1L << (Byte.SIZE * Math.max(0, bytes)));
   }
 
@@ -30,6 +32,15 @@ final class Literal {
         ((Words.at(text, at) & lowMask) ^ low)
             | ((Words.at(text, at + Long.BYTES) & highMask) ^ high);
     return differences == 0 && (length <= SHORT || restStands(text, at)) ? at + length : -1;
+  }
+
+  int length() {
+    return length;
+  }
+
+  /** This text needs no padding. */
+  boolean starts(byte[] text) {
+    return text.length >= length && Arrays.equals(bytes, 0, length, text, 0, length);
   }
 
   private boolean restStands(byte[] text, int at) {

@@ -75,7 +75,7 @@ final class Words {
 
   /** The value of one to 19 digits, which wraps if it needs the sign's bit. */
   static long number(byte[] bytes, int from, int to) {
-    int leading = (to - from - 1) % Long.BYTES + 1;
+    int leading = ((to - from - 1) & (Long.BYTES - 1)) + 1;
     long value = eightDigits(at(bytes, from) << (Long.SIZE - Byte.SIZE * leading));
     for (int at = from + leading; at != to; at += Long.BYTES) {
       value = value * 100_000_000 + eightDigits(at(bytes, at));

@@ -2,60 +2,40 @@ package io.tarn.convert.message;
 
 import io.debezium.data.Envelope;
 import java.util.HashMap;
-import java.util.Iterator;
-import java.util.NoSuchElementException;
+import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes records on, having loaded what will be read of them into the processor's cache. A worker
- * converts a whole batch first, so by then each step into a record's maps waits for memory. Taken
- * for several records in a row, the steps wait side by side. For one thread.
+ * Loads what will be read of converted records into the processor's cache. A worker converts a
+ * whole batch first, so by then each step into a record's maps waits for memory. Taken for several
+ * records in a row, the steps wait side by side. For one thread.
  */
-public final class Lookahead implements Iterator<SinkRecord> {
+public final class Lookahead {
   private static final int GROUP = 16;
   private static final HashMap<?, ?> NONE = new HashMap<>();
 
-  private final Iterator<SinkRecord> records;
-  private final SinkRecord[] group = new SinkRecord[GROUP];
   private final HashMap<?, ?>[] keys = new HashMap<?, ?>[GROUP];
   private final HashMap<?, ?>[] values = new HashMap<?, ?>[GROUP];
   private final HashMap<?, ?>[] children = new HashMap<?, ?>[GROUP];
   private int size;
-  private int next;
 
   @SuppressWarnings("UnusedVariable") // Without it, the compiler would drop the early loads.
   private int touched;
 
-  public Lookahead(Iterator<SinkRecord> records) {
-    this.records = records;
+  /** Says that the record at this place comes next. */
+  public void reach(List<SinkRecord> records, int place) {
+    if (place % GROUP == 0) {
+      loadGroup(records, place);
+    }
   }
 
-  @Override
-  public boolean hasNext() {
-    return next < size || records.hasNext();
-  }
-
-  @Override
-  public SinkRecord next() {
-    if (next == size) {
-      loadGroup();
-    }
-    return group[next++];
-  }
-
-  private void loadGroup() {
-    if (!records.hasNext()) {
-      throw new NoSuchElementException();
-    }
-    next = 0;
-    for (size = 0; size < GROUP && records.hasNext(); size++) {
-      group[size] = records.next();
-    }
+  private void loadGroup(List<SinkRecord> records, int from) {
+    size = Math.min(GROUP, records.size() - from);
     int maps = 0;
     for (int i = 0; i < size; i++) {
-      keys[i] = asMap(group[i].key());
-      values[i] = asMap(group[i].value());
+      keys[i] = asMap(records.get(from + i).key());
+      values[i] = asMap(records.get(from + i).value());
       maps += values[i].size();
     }
     if (maps > 0) {

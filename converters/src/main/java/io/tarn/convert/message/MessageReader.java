@@ -55,6 +55,12 @@ public final class MessageReader {
     return events == null ? other(record, message, key) : events;
   }
 
+  /** Whether the event, which was read last, came from a relational envelope. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean isEnvelope(Event last) {
+    return last == event && !event.isFlattened();
+  }
+
   private void replan(Shape shape) {
     if (plans.size() == MAX_PLANS) {
       plans.clear();

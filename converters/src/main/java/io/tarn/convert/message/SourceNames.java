@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the table that an envelope's {@code source} names. For one thread. */
-final class SourceNames {
-  static final List<String> FIELDS =
+public final class SourceNames {
+  public static final List<String> FIELDS =
       List.of(
           AbstractSourceInfo.SERVER_NAME_KEY,
           AbstractSourceInfo.DATABASE_NAME_KEY,

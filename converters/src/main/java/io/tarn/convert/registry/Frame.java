@@ -32,6 +32,10 @@ public record Frame(SchemaId id, int offset) {
       this.encoding = "apicurio." + word + ".encoding";
     }
 
+    private boolean isIdName(String name) {
+      return name.equals(confluentId) || name.equals(globalId) || name.equals(contentId);
+    }
+
     @Override
     public String toString() {
       return word;
@@ -57,6 +61,20 @@ public record Frame(SchemaId id, int offset) {
     ByteBuffer prefix = ByteBuffer.wrap(bytes);
     long number = framing.idBytes == Long.BYTES ? prefix.getLong(1) : prefix.getInt(1);
     return new Frame(new SchemaId(framing.kind, 0, number), 1 + framing.idBytes);
+  }
+
+  /** Whether any header has a name under which a schema's id may come. */
+  public static boolean mayBeIn(Headers headers) {
+    return !headers.isEmpty() && hasIdName(headers);
+  }
+
+  private static boolean hasIdName(Headers headers) {
+    for (Header header : headers) {
+      if (Part.KEY.isIdName(header.key()) || Part.VALUE.isIdName(header.key())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static @Nullable SchemaId inHeaders(Headers headers, Part part) {

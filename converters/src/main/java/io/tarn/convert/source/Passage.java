@@ -7,4 +7,9 @@ package io.tarn.convert.source;
  * @param doubtfulStarts the same for its first byte
  */
 public record Passage(
-    int field, int column, Transfer transfer, long doubtfulLengths, long doubtfulStarts) {}
+    int field, int column, Transfer transfer, long doubtfulLengths, long doubtfulStarts) {
+  /** Whether text of this length and first byte may be a placeholder. */
+  public boolean doubts(int length, byte first) {
+    return ((doubtfulLengths >>> length) & (doubtfulStarts >>> first) & 1) != 0;
+  }
+}

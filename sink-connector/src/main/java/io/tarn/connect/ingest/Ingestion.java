@@ -14,8 +14,10 @@ import io.tarn.convert.RecordConverter;
 import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.environment.Clock;
 import io.tarn.store.snapshot.InputTimes;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -194,7 +196,11 @@ public final class Ingestion implements AutoCloseable {
 
   private void take(Collection<SinkRecord> records) {
     long now = clock.ticks();
-    for (SinkRecord record : RecordConverter.readAhead(records)) {
+    List<SinkRecord> batch = new ArrayList<>(records);
+    int streakEnd = 0;
+    for (int place = 0; place < batch.size(); ) {
+      converter.readAhead(batch, place);
+      SinkRecord record = batch.get(place++);
       PartitionProgress partition = progress.of(record);
       long offset = record.originalKafkaOffset();
       if (partition == null || (seeking && partition.isHeld(now))) {
@@ -213,6 +219,12 @@ public final class Ingestion implements AutoCloseable {
         partition.pass(offset);
         if (sourceTimes != null) {
           sourceTimes.taken(partition, converter.sourceMillis(record));
+        } else if (!partition.awaitsHold() && converter.expectsAlike()) {
+          streakEnd = streakEnd >= place ? streakEnd : Streaks.end(batch, place - 1);
+          if (place < streakEnd) {
+            place = work.takeAlike(batch, place, streakEnd);
+            partition.pass(batch.get(place - 1).originalKafkaOffset());
+          }
         }
       }
     }

@@ -76,6 +76,17 @@ final class Router implements Destinations {
     leave();
   }
 
+  /** The table that the last record went to, unless there were more or none. */
+  @Nullable TableSink soleSink() {
+    return entered.size() == 1 ? entered.get(0) : null;
+  }
+
+  /** Counts records that were not led here one by one. */
+  void count(int withRows, int without) {
+    accepted += withRows;
+    ignored += without;
+  }
+
   /** The record left no rows, and is a dead letter. */
   void endRefused() {
     leave();

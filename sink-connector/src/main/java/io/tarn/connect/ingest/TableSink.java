@@ -132,6 +132,34 @@ final class TableSink implements Destination {
     noteNewRows();
   }
 
+  /** Whether complete rows need nothing of {@link #leave} now but to move the cursor. */
+  boolean takesAlike() {
+    return timed && buffer != null && !pipeline.eventualLog().isOn();
+  }
+
+  /** The buffer, with all its rows in one place. */
+  ChangeBuffer wholeBuffer() {
+    if (bulk == null) {
+      return requireNonNull(buffer);
+    }
+    requireNonNull(buffer).moveTo(bulk);
+    return bulk;
+  }
+
+  /** Moves past records like the one that left last, and returns how many were no tombstones. */
+  int passAlike(List<SinkRecord> records, int from, int to) {
+    Cursor passing = requireNonNull(cursor);
+    int changes = 0;
+    for (int place = from; place != to; place++) {
+      SinkRecord next = records.get(place);
+      if (next.value() != null) {
+        passing.pass(next, sourceTable);
+        changes++;
+      }
+    }
+    return changes;
+  }
+
   /** A row of the source's snapshot has no time of its own, so its record's stands in. */
   private OptionalLong changeMillis(SinkRecord change) {
     long millis;

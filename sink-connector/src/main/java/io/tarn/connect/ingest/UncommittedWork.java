@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -85,6 +86,21 @@ final class UncommittedWork {
       throw new TarnException("At " + Coordinates.of(record) + ": " + e.getMessage(), e);
     }
     router.end();
+  }
+
+  /**
+   * Takes the records from {@code from} on for as long as they are like the one just taken, whose
+   * streak lasts until {@code to}. Returns the place of the first that it left.
+   */
+  int takeAlike(List<SinkRecord> records, int from, int to) {
+    TableSink sink = router.soleSink();
+    if (sink == null || !sink.takesAlike()) {
+      return from;
+    }
+    int end = converter.convertAlike(records, from, to, sink.wholeBuffer());
+    int changes = sink.passAlike(records, from, end);
+    router.count(changes, end - from - changes);
+    return end;
   }
 
   private TableSink sinkForBatch(TableName name) {

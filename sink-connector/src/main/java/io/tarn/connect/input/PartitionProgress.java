@@ -90,6 +90,10 @@ public final class PartitionProgress {
     return offset > holdAt || (offset == holdAt && holds < MOST_HOLDS);
   }
 
+  public boolean awaitsHold() {
+    return holdDue;
+  }
+
   public boolean isHoldDue(long offset) {
     return holdDue && offset == holdAt;
   }

@@ -151,6 +151,14 @@ public final class Batch {
     size = newSize;
   }
 
+  /** Like {@link #truncate}, for rows that were just filled in order. It frees their heap bytes. */
+  public void takeBack(int newSize) {
+    for (Column column : columns) {
+      column.freeNewest(newSize, size);
+    }
+    truncate(newSize);
+  }
+
   /** Keeps only the first {@code count} of these rows, which ascend. No heap bytes are moved. */
   public void retain(int[] rows, int count) {
     for (Column column : columns) {

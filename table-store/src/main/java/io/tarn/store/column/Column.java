@@ -292,6 +292,15 @@ public final class Column {
     present = Arrays.copyOf(present, capacity);
   }
 
+  /** Frees the bytes at the heap's end that belong to these rows, and to no others. */
+  void freeNewest(int from, int to) {
+    for (int row = to - 1; onHeap && row >= from; row--) {
+      if (present[row] && offset(row) + length(row) == heapSize) {
+        heapSize = offset(row);
+      }
+    }
+  }
+
   void erase(int from, int to) {
     Arrays.fill(present, from, to, false);
     if (from == 0) {

@@ -1,0 +1,92 @@
+package io.tarn.convert.bulk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarn.convert.source.Passage;
+import io.tarn.store.column.Batch;
+import io.tarn.store.write.ChangeBuffer;
+import io.tarn.store.write.ChangeKind;
+import java.util.List;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** Adds the rows of records that have one form, a group and a column at a time. For one thread. */
+public final class BulkConverter {
+  private final RecordGroup group;
+  private boolean endedWithDelete;
+
+  public BulkConverter(long maxBytes) {
+    group = new RecordGroup(maxBytes);
+  }
+
+  /** Goes on from {@code from} until a record needs the general way, and returns its place. */
+  public int convert(List<SinkRecord> records, int from, int to, Form form, ChangeBuffer buffer) {
+    int place = from;
+    while (place < to) {
+      int first = group.laneOf(records, place, to, form);
+      int end = first < 0 ? first : addRows(first, form, buffer);
+      if (end == first) {
+        return place;
+      }
+      place = group.placeOf(end);
+      endedWithDelete =
+          group.kind(end - 1) == ChangeKind.DELETE && place == group.placeOf(end - 1) + 1;
+    }
+    group.release();
+    return place;
+  }
+
+  /** Whether the last record that was converted is a delete. */
+  public boolean endedWithDelete() {
+    return endedWithDelete;
+  }
+
+  /** Adds the lanes up to the next that is declined, and returns that one. */
+  private int addRows(int first, Form form, ChangeBuffer buffer) {
+    int end = nextDeclined(first);
+    if (end == first) {
+      return first;
+    }
+    Batch rows = buffer.batch();
+    int shift = rows.addRows(end - first) - first;
+    for (Passage passage : form.passages) {
+      group.json.copy(passage, first, end, rows, shift, group.declined);
+    }
+    for (int column : form.keyColumns) {
+      declineNulls(rows.column(column).present(), first, end, shift);
+    }
+    setKinds(first, end, form, buffer, shift);
+    int whole = nextDeclined(first);
+    if (whole < end) {
+      rows.takeBack(shift + whole);
+    }
+    return whole;
+  }
+
+  private int nextDeclined(int from) {
+    int lane = from;
+    while (lane != group.json.size() && !group.declined[lane]) {
+      lane++;
+    }
+    return lane;
+  }
+
+  private void declineNulls(boolean[] present, int first, int end, int shift) {
+    for (int lane = first; lane != end; lane++) {
+      group.declined[lane] |= !present[shift + lane];
+    }
+  }
+
+  private void setKinds(int first, int end, Form form, ChangeBuffer buffer, int shift) {
+    for (int lane = first; lane != end; lane++) {
+      ChangeKind kind = requireNonNull(group.kind(lane));
+      if (kind == ChangeKind.DELETE && !group.declined[lane]) {
+        kind = form.rows.settleDelete(buffer.batch(), shift + lane);
+      }
+      if (kind == null) {
+        group.declined[lane] = true;
+      } else {
+        buffer.setKind(shift + lane, kind);
+      }
+    }
+  }
+}

@@ -1,0 +1,173 @@
+package io.tarn.convert.json;
+
+import io.tarn.convert.BadRecordException;
+import io.tarn.convert.json.Outline.Piece;
+import java.util.Arrays;
+
+/**
+ * Moves a position in each of many documents past the same field. Its values are mostly of one
+ * kind, so a loop for that kind goes first, and the {@link Scanner} has the rest. Each loop is kept
+ * short enough for the processor's registers: joined in one, they took three times as long.
+ *
+ * <p>A lane that meets anything unexpected goes to {@link #LOST}, where the text must have zeros,
+ * so that it stays there. For one thread.
+ */
+final class Lanes {
+  static final int LOST = 0;
+
+  /** No hole lies deeper, so none is allowed more levels than a whole scan would give it. */
+  private static final int DEPTH = 3;
+
+  private static final int SAMPLES = 8;
+  private static final int NULL_WORD = Words.of("null");
+  private static final int TRUE_WORD = Words.of("true");
+  private static final int ALSE_WORD = Words.of("alse");
+
+  private final Scanner scanner = new Scanner();
+
+  static int passNull(byte[] text, int at) {
+    // All ones or zero: a branch would be mispredicted, or else make the JIT start again.
+    int isNull = (int) ((Integer.toUnsignedLong((int) Words.at(text, at) ^ NULL_WORD) - 1) >> 63);
+    return (at + 4) & isNull;
+  }
+
+  /** Passes the pieces from the {@code first} on. */
+  static void pass(byte[] text, int[] positions, int count, Piece[] pieces, int first) {
+    for (int i = first; i < pieces.length; i++) {
+      pass(text, positions, count, pieces[i]);
+    }
+  }
+
+  /** Passes a value and what follows it. */
+  void passValue(byte[] text, int[] positions, int count, Piece[] tail, Tokens tokens) {
+    System.arraycopy(positions, 0, tokens.from, 0, count);
+    int usual = usualKind(text, positions, count);
+    Arrays.fill(tokens.kinds, (byte) usual);
+    switch (usual) {
+      case Scanner.STRING -> passStrings(text, positions, count);
+      case Scanner.INTEGER -> passIntegers(text, positions, count);
+      case Scanner.FRACTION -> {
+        passIntegers(text, positions, count);
+        passFractions(text, positions, count);
+      }
+      case Scanner.TRUE, Scanner.FALSE -> passFlags(text, positions, count, tokens.kinds);
+      case Scanner.NULL -> passNulls(text, positions, count);
+      default -> Arrays.fill(positions, LOST);
+    }
+    System.arraycopy(positions, 0, tokens.to, 0, count);
+    if (pass(text, positions, count, tail[0])) {
+      passUnusual(text, positions, count, tail[0], tokens);
+    }
+    pass(text, positions, count, tail, 1);
+  }
+
+  private int usualKind(byte[] text, int[] positions, int count) {
+    for (int lane = 0; lane < Math.min(count, SAMPLES); lane++) {
+      if (endOfValue(text, positions[lane]) != LOST && scanner.kind != Scanner.NULL) {
+        return scanner.kind;
+      }
+    }
+    return Scanner.NULL;
+  }
+
+  /** Returns whether any lane is lost. */
+  private static boolean pass(byte[] text, int[] positions, int count, Piece piece) {
+    return piece.length() <= Long.BYTES
+        ? passWord(text, positions, count, piece.first(), piece.mask(), piece.length())
+        : passWords(text, positions, count, piece.first(), piece.last(), piece.length());
+  }
+
+  private static boolean passWord(
+      byte[] text, int[] positions, int count, long word, long mask, int length) {
+    boolean anyLost = false;
+    for (int lane = 0; lane != count; lane++) {
+      int at = positions[lane];
+      if (((Words.at(text, at) ^ word) & mask) == 0) {
+        positions[lane] = at + length;
+      } else {
+        positions[lane] = LOST;
+        anyLost = true;
+      }
+    }
+    return anyLost;
+  }
+
+  private static boolean passWords(
+      byte[] text, int[] positions, int count, long first, long last, int length) {
+    boolean anyLost = false;
+    for (int lane = 0; lane != count; lane++) {
+      int at = positions[lane];
+      int end = at + length;
+      if (Words.at(text, at) == first && Words.at(text, end - Long.BYTES) == last) {
+        positions[lane] = end;
+      } else {
+        positions[lane] = LOST;
+        anyLost = true;
+      }
+    }
+    return anyLost;
+  }
+
+  private static void passStrings(byte[] text, int[] positions, int count) {
+    for (int lane = 0; lane != count; lane++) {
+      int from = positions[lane];
+      int end = text[from] == '"' ? Words.endOfPlainText(text, from + 1) : LOST;
+      positions[lane] = text[end] == '"' ? end + 1 : LOST;
+    }
+  }
+
+  private static void passIntegers(byte[] text, int[] positions, int count) {
+    for (int lane = 0; lane != count; lane++) {
+      int from = positions[lane];
+      int to = Words.endOfDigits(text, from);
+      positions[lane] = to == from ? LOST : text[from] == '0' ? from + 1 : to;
+    }
+  }
+
+  private static void passFractions(byte[] text, int[] positions, int count) {
+    for (int lane = 0; lane != count; lane++) {
+      int point = positions[lane];
+      int to = Words.endOfDigits(text, point + 1);
+      positions[lane] = text[point] == '.' && to != point + 1 ? to : LOST;
+    }
+  }
+
+  private static void passFlags(byte[] text, int[] positions, int count, byte[] kinds) {
+    for (int lane = 0; lane != count; lane++) {
+      int from = positions[lane];
+      // No processor could predict a branch between the two, and this bit tells f from t.
+      int isFalse = text[from] >>> 1 & 1;
+      boolean valid =
+          text[from] == 't' + isFalse * ('f' - 't')
+              && (int) Words.at(text, from + isFalse)
+                  == TRUE_WORD + isFalse * (ALSE_WORD - TRUE_WORD);
+      positions[lane] = valid ? from + 4 + isFalse : LOST;
+      kinds[lane] = (byte) (Scanner.TRUE + isFalse * (Scanner.FALSE - Scanner.TRUE));
+    }
+  }
+
+  private static void passNulls(byte[] text, int[] positions, int count) {
+    for (int lane = 0; lane != count; lane++) {
+      positions[lane] = passNull(text, positions[lane]);
+    }
+  }
+
+  private void passUnusual(byte[] text, int[] positions, int count, Piece tail, Tokens tokens) {
+    for (int lane = 0; lane != count; lane++) {
+      if (positions[lane] == LOST) {
+        int to = endOfValue(text, tokens.from[lane]);
+        tokens.to[lane] = to;
+        tokens.kinds[lane] = (byte) scanner.kind;
+        positions[lane] = tail.standsAt(text, to) ? to + tail.length() : LOST;
+      }
+    }
+  }
+
+  private int endOfValue(byte[] text, int at) {
+    try {
+      return text[at] > ' ' ? scanner.value(text, at, DEPTH) : LOST;
+    } catch (BadRecordException e) {
+      return LOST; // The record is read again on its own, and refused then.
+    }
+  }
+}

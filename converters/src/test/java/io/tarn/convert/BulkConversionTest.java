@@ -1,0 +1,81 @@
+package io.tarn.convert;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Records that are converted in bulk give just what they give one by one. */
+class BulkConversionTest {
+  private static final int EVENTS = 1500;
+
+  static LongStream seeds() {
+    return LongStream.range(0, Long.getLong("bulk.seeds", 10));
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void aSteadyStreamGoesAlmostWhollyInBulk(long seed) {
+    assertThat(compare(seed, 0, seed % 7 != 6, Map.of()).recordsInBulk)
+        .isGreaterThan(EVENTS * 9 / 10);
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void oddAndBadRecordsAreLeftToTheGeneralWay(long seed) {
+    Journal journal = compare(seed, 0.012, seed % 7 != 6, Map.of());
+    assertThat(journal.recordsInBulk).isPositive();
+    assertThat(journal.entries).anyMatch(entry -> entry.startsWith("refused"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sequence.field, c2_with_a_longer_name, true",
+    "merge-engine, partial-update, true",
+    "ignore-delete, true, true",
+    "changelog-producer, lookup, true",
+    "columns.exclude, c3, true",
+    "changelog-producer, input, false",
+    "primary-key, c0, false",
+    "write.mode, soft-delete, false",
+    "write.mode, history, false",
+    "columns.metadata, op, false"
+  })
+  void optionsApplyAlike(String option, String value, boolean allowsBulk) {
+    int inBulk = 0;
+    for (long seed = 2; seed <= 3; seed++) {
+      inBulk += compare(seed, 0.003, true, Map.of(option, value)).recordsInBulk;
+    }
+    assertThat(inBulk > 0).isEqualTo(allowsBulk);
+  }
+
+  private static Journal compare(
+      long seed, double oddShare, boolean keyed, Map<String, String> options) {
+    SteadyStream stream = new SteadyStream(seed, oddShare, keyed);
+    Journal single = new Journal(options);
+    Journal bulk = new Journal(options);
+    Random random = new Random(seed);
+    for (int events = 0; events < EVENTS; ) {
+      int size = 1 + random.nextInt(random.nextBoolean() ? 10 : 300);
+      List<SinkRecord> batch = stream.nextBatch(size);
+      int from = single.entries.size();
+      single.put(batch, false);
+      bulk.put(batch, true);
+      for (int i = from; i < Math.min(single.entries.size(), bulk.entries.size()); i++) {
+        assertThat(bulk.entries.get(i))
+            .as("seed %d, entry %d", seed, i)
+            .isEqualTo(single.entries.get(i));
+      }
+      assertThat(bulk.entries).hasSameSizeAs(single.entries);
+      events += size;
+    }
+    assertThat(bulk.unusedHeapBytes).isLessThanOrEqualTo(single.unusedHeapBytes + 1000);
+    return bulk;
+  }
+}
