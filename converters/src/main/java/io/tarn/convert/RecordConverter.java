@@ -13,7 +13,6 @@ import io.tarn.convert.feed.Input;
 import io.tarn.convert.feed.Placeholders;
 import io.tarn.convert.feed.PlainRows;
 import io.tarn.convert.json.JsonMemory;
-import io.tarn.convert.message.Lookahead;
 import io.tarn.convert.message.MessageReader;
 import io.tarn.convert.message.Unpacker;
 import io.tarn.convert.route.RecentDeletes;
@@ -64,15 +63,14 @@ public final class RecordConverter implements AutoCloseable {
   private final long maxBytes;
   private final String flattenedPrefix;
   private final Delivery delivery;
+  private final BulkConverter bulk;
   private final JsonMemory memory = new JsonMemory();
   private final Map<String, Topic> topics = new HashMap<>();
-  private final Lookahead lookahead = new Lookahead();
   private final Input input = new Input();
   private final Event tombstone = new Event();
   private Topic topic;
   private @Nullable Image lastMessage;
   private @Nullable Event lastEvent;
-  private @Nullable BulkConverter bulk;
 
   /** Checks the settings, and refuses a bad one by name. */
   public RecordConverter(Map<String, String> settings, Environment environment) {
@@ -81,6 +79,7 @@ public final class RecordConverter implements AutoCloseable {
     flattenedPrefix = ConverterOptions.FLATTENED_PREFIX.in(settings);
     delivery =
         new Delivery(new Placeholders(ConverterOptions.PLACEHOLDER.in(settings)), flattenedPrefix);
+    bulk = new BulkConverter(maxBytes);
     dialects = List.of(new AvroDialect(settings, environment), new MessageDialects(settings));
     topic = new Topic("");
   }
@@ -95,11 +94,6 @@ public final class RecordConverter implements AutoCloseable {
   /** Refuses, by name, a table's {@link ShapeOptions} that no record could satisfy. */
   public static void checkTableOptions(Map<String, String> options) {
     ColumnRules.check(options);
-  }
-
-  /** Call it for each place in turn, and the records are quicker to convert. */
-  public void readAhead(List<SinkRecord> records, int place) {
-    lookahead.reach(records, place);
   }
 
   /**
@@ -165,9 +159,6 @@ public final class RecordConverter implements AutoCloseable {
     Form form = topic.form.form();
     if (form == null) {
       return from;
-    }
-    if (bulk == null) {
-      bulk = new BulkConverter(maxBytes);
     }
     int end = form.suits(route, buffer) ? bulk.convert(records, from, to, form, buffer) : from;
     topic.form.note(end - from, end < to && records.get(end).value() != null);

@@ -16,7 +16,7 @@ class BulkConversionTest {
   private static final int EVENTS = 1500;
 
   static LongStream seeds() {
-    return LongStream.range(0, Long.getLong("bulk.seeds", 10));
+    return LongStream.range(0, Long.getLong("bulk.seeds", 12));
   }
 
   @ParameterizedTest(name = "seed {0}")
@@ -49,7 +49,7 @@ class BulkConversionTest {
   })
   void optionsApplyAlike(String option, String value, boolean allowsBulk) {
     int inBulk = 0;
-    for (long seed = 2; seed <= 3; seed++) {
+    for (long seed = 3; seed <= 4; seed++) {
       inBulk += compare(seed, 0.003, true, Map.of(option, value)).recordsInBulk;
     }
     assertThat(inBulk > 0).isEqualTo(allowsBulk);

@@ -58,7 +58,7 @@ public enum Carrier {
     return record(topic, key, value, Map.of());
   }
 
-  private SchemaAndValue convert(String json) {
+  SchemaAndValue convert(String json) {
     if (json == null) {
       return SchemaAndValue.NULL;
     }

@@ -10,10 +10,11 @@ import java.util.List;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
+import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/** One partition of raw Debezium JSON that keeps to one form, but for a share of oddities. */
+/** One partition of Debezium JSON that keeps to one form, but for a share of oddities. */
 final class SteadyStream {
   private static final List<String> PLAIN_TYPES =
       RandomJson.TYPES.keySet().stream()
@@ -56,6 +57,7 @@ final class SteadyStream {
   private final Random random;
   private final double oddShare;
   private final boolean typed;
+  private final boolean asMaps;
   private final boolean keyed;
   private final boolean fullOldRows;
   private final int style;
@@ -68,7 +70,8 @@ final class SteadyStream {
     this.random = new Random(seed);
     this.oddShare = oddShare;
     this.keyed = keyed;
-    typed = seed % 2 == 0;
+    typed = seed % 4 == 0;
+    asMaps = seed % 4 == 3;
     fullOldRows = seed % 3 != 0;
     style = (int) (seed % 5);
     types.addAll(List.of("int64", "string", "int32", "double"));
@@ -136,7 +139,7 @@ final class SteadyStream {
     for (int c = 0; c < types.size(); c++) {
       String value = c < id.size() ? id.get(c) : values.apply(c);
       value = isOdd(0.1) ? pick(ODD_VALUES) : isOdd(0.02) ? "null" : value;
-      row.add("'" + name(c) + "':" + value);
+      row.add("'" + (isOdd(0.01) ? "renamed" : name(c)) + "':" + value);
     }
     return row.toString();
   }
@@ -169,8 +172,17 @@ final class SteadyStream {
     sentKey = isOdd(0.1) ? (random.nextBoolean() ? null : new byte[0]) : sentKey;
     byte[] sent = value != null && isOdd(2) ? damage(value) : value;
     String topic = isOdd(0.1) ? "renamed" : "src.public.t";
-    records.add(new SinkRecord(topic, 0, null, sentKey, null, sent, offset++));
+    records.add(new SinkRecord(topic, 0, null, carried(sentKey), null, carried(sent), offset++));
     return records.get(records.size() - 1);
+  }
+
+  /** What the converter cannot read is passed on raw, which is one more oddity. */
+  private @Nullable Object carried(byte @Nullable [] json) {
+    try {
+      return asMaps && json != null ? Carrier.MAP.convert(new String(json, UTF_8)).value() : json;
+    } catch (DataException e) {
+      return json;
+    }
   }
 
   /** A schema is most of its document, so the damage is mostly kept to what follows it. */

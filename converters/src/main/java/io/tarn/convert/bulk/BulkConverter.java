@@ -49,7 +49,7 @@ public final class BulkConverter {
     Batch rows = buffer.batch();
     int shift = rows.addRows(end - first) - first;
     for (Passage passage : form.passages) {
-      group.json.copy(passage, first, end, rows, shift, group.declined);
+      group.copy(passage, first, end, rows, shift);
     }
     for (int column : form.keyColumns) {
       declineNulls(rows.column(column).present(), first, end, shift);
@@ -64,7 +64,7 @@ public final class BulkConverter {
 
   private int nextDeclined(int from) {
     int lane = from;
-    while (lane != group.json.size() && !group.declined[lane]) {
+    while (lane != group.size() && !group.declined[lane]) {
       lane++;
     }
     return lane;

@@ -1,11 +1,15 @@
 package io.tarn.convert.bulk;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarn.convert.json.JsonGroup;
-import io.tarn.convert.registry.Frame;
 import io.tarn.convert.source.Headers;
+import io.tarn.convert.source.Passage;
+import io.tarn.store.column.Batch;
 import io.tarn.store.write.ChangeKind;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * that only repeats the delete before it, which goes with that one's. For one thread.
  */
 final class RecordGroup {
-  final JsonGroup json = new JsonGroup();
-
   /** By lane: whether its record must go the general way. */
   final boolean[] declined = new boolean[JsonGroup.MAX_LANES];
 
@@ -26,6 +28,9 @@ final class RecordGroup {
   private final long maxBytes;
   private List<SinkRecord> batch = List.of();
   private @Nullable Form form;
+  private @Nullable JsonGroup json;
+  private @Nullable RecordLanes lanes;
+  private int size;
 
   RecordGroup(long maxBytes) {
     this.maxBytes = maxBytes;
@@ -39,11 +44,11 @@ final class RecordGroup {
       form = wanted;
       fill(from, to, wanted);
     }
-    return Math.max(-1, Arrays.binarySearch(places, 0, json.size(), from));
+    return Math.max(-1, Arrays.binarySearch(places, 0, size, from));
   }
 
   int end() {
-    return places[json.size()];
+    return places[size];
   }
 
   int placeOf(int lane) {
@@ -55,62 +60,69 @@ final class RecordGroup {
     return kinds[lane];
   }
 
+  int size() {
+    return size;
+  }
+
+  void copy(Passage passage, int from, int to, Batch rows, int shift) {
+    requireNonNull(lanes).copy(passage, from, to, rows, shift, declined);
+  }
+
   /** Lets go of the batch. */
   void release() {
     batch = List.of();
+    lanes = null;
   }
 
   private void fill(int from, int to, Form by) {
-    json.clear();
-    collect(from, to, by);
-    if (json.size() > 0) {
-      json.scan(by.envelope, by.row, by.width, by.key);
-      classify(by);
+    RecordLanes filled = by.look.newLanes(this::json, maxBytes);
+    lanes = filled;
+    collect(from, to, by.topic, filled);
+    if (size > 0) {
+      filled.scan();
+      classify(by, filled);
     }
   }
 
-  private void collect(int from, int to, Form by) {
+  private JsonGroup json() {
+    if (json == null) {
+      json = new JsonGroup();
+    }
+    return json;
+  }
+
+  private void collect(int from, int to, String topic, RecordLanes filled) {
+    size = 0;
     int place = from;
-    for (byte[] lastKey = Form.NO_KEY; place != to; place++) {
+    for (Object lastKey = null; place != to; place++) {
       SinkRecord record = batch.get(place);
-      byte[] key = rawKey(record);
-      if (key == null || !by.topic.equals(record.topic())) {
+      if (!topic.equals(record.topic())) {
         break;
-      }
-      if (record.value() == null && lastKey != Form.NO_KEY && Arrays.equals(key, lastKey)) {
-        lastKey = Form.NO_KEY;
-      } else if (add(record, key, by)) {
-        places[json.size() - 1] = place;
-        lastKey = key;
+      } else if (record.value() == null
+          && lastKey != null
+          && Objects.deepEquals(record.key(), lastKey)) {
+        lastKey = null;
+      } else if (filled.add(record)) {
+        places[size++] = place;
+        lastKey = record.key();
       } else {
         break;
       }
     }
-    places[json.size()] = place;
+    places[size] = place;
   }
 
-  private static byte @Nullable [] rawKey(SinkRecord record) {
-    Object key = record.key();
-    return key == null ? Form.NO_KEY : key instanceof byte[] raw && raw.length > 0 ? raw : null;
-  }
-
-  private boolean add(SinkRecord record, byte[] key, Form by) {
-    return record.value() instanceof byte[] value
-        && Math.max(value.length, key.length) <= maxBytes
-        && !Frame.mayBeIn(record.headers())
-        && json.add(value, by.envelope, key, by.key);
-  }
-
-  private void classify(Form by) {
-    for (int lane = 0; lane != json.size(); lane++) {
-      ChangeKind kind = json.fits(lane) ? by.kindOf(json.letter(lane)) : null;
+  private void classify(Form by, RecordLanes scanned) {
+    for (int lane = 0; lane != size; lane++) {
+      ChangeKind kind = by.kindOf(scanned.letter(lane));
       kinds[lane] = kind;
       if (kind == ChangeKind.DELETE) {
         declined[lane] =
-            json.hasNewRow(lane) || Headers.value(batch.get(places[lane]), Headers.NEW_KEY) != null;
+            scanned.hasNewRow(lane)
+                || Headers.value(batch.get(places[lane]), Headers.NEW_KEY) != null;
       } else {
-        declined[lane] =
-            kind == null || !json.hasNewRow(lane) || places[lane + 1] != places[lane] + 1;
+        boolean hasTombstone = places[lane + 1] != places[lane] + 1;
+        declined[lane] = kind == null || !scanned.hasNewRow(lane) || hasTombstone;
       }
     }
   }

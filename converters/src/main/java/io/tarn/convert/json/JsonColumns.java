@@ -5,7 +5,6 @@ import io.tarn.convert.source.Passage;
 import io.tarn.convert.source.Transfer;
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
-import io.tarn.store.column.Layout;
 
 /**
  * Copies the {@link Lanes} tokens of one field into a column. A lane's token is at {@code base}
@@ -149,15 +148,9 @@ final class JsonColumns {
       if (kind != Scanner.NULL
           && (!JsonCells.copy(
                   text, tokens.from[lane], tokens.to[lane], kind, numbers, transfer, column, row)
-              || isDoubtful(passage, column, row))) {
+              || passage.doubts(column, row))) {
         declined[lane] = true;
       }
     }
-  }
-
-  private static boolean isDoubtful(Passage passage, Column column, int row) {
-    return column.layout() == Layout.BYTES
-        && column.length(row) > 0
-        && passage.doubts(column.length(row), column.heap()[column.offset(row)]);
   }
 }

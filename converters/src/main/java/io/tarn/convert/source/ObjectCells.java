@@ -8,11 +8,11 @@ import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /** Copies Java values into columns. Each method declines what it cannot copy exactly. */
-final class ObjectCells {
+public final class ObjectCells {
   private ObjectCells() {}
 
   /** Loads scattered values side by side, where copying them would wait for one after another. */
-  static int touch(@Nullable Object[] values, int count) {
+  public static int touch(@Nullable Object[] values, int count) {
     int sum = 0;
     for (int i = 0; i < count; i++) {
       sum += values[i] instanceof String text ? text.length() : 0;
@@ -44,7 +44,7 @@ final class ObjectCells {
     return passages.length;
   }
 
-  static boolean copy(@Nullable Object value, Transfer transfer, Column column, int row) {
+  public static boolean copy(@Nullable Object value, Transfer transfer, Column column, int row) {
     return switch (transfer.mode()) {
       case INTEGER ->
           value instanceof Number number

@@ -1,5 +1,8 @@
 package io.tarn.convert.source;
 
+import io.tarn.store.column.Column;
+import io.tarn.store.column.Layout;
+
 /**
  * A field's direct way into a column, for {@link Image#copyPlain}.
  *
@@ -11,5 +14,12 @@ public record Passage(
   /** Whether text of this length and first byte may be a placeholder. */
   public boolean doubts(int length, byte first) {
     return ((doubtfulLengths >>> length) & (doubtfulStarts >>> first) & 1) != 0;
+  }
+
+  /** Whether the value that was copied to a cell may be a placeholder. */
+  public boolean doubts(Column target, int row) {
+    return target.layout() == Layout.BYTES
+        && target.length(row) > 0
+        && doubts(target.length(row), target.heap()[target.offset(row)]);
   }
 }

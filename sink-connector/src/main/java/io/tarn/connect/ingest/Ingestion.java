@@ -199,7 +199,6 @@ public final class Ingestion implements AutoCloseable {
     List<SinkRecord> batch = new ArrayList<>(records);
     int streakEnd = 0;
     for (int place = 0; place < batch.size(); ) {
-      converter.readAhead(batch, place);
       SinkRecord record = batch.get(place++);
       PartitionProgress partition = progress.of(record);
       long offset = record.originalKafkaOffset();

@@ -6,7 +6,6 @@ import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.storage.MissingFileException;
 import io.tarn.store.storage.Storage;
 import java.util.Collection;
-import java.util.List;
 
 /**
  * A file that changes whenever the user moves a connector's offsets. A table's epoch stops only the
@@ -33,10 +32,12 @@ public final class ResetStamp {
 
   /** Stamps the partitions that have just been opened. */
   public void stamp(Collection<PartitionProgress> open) {
-    List<PartitionProgress> fresh = open.stream().filter(p -> p.stamp() == null).toList();
-    if (!fresh.isEmpty()) {
-      String current = read();
-      fresh.forEach(partition -> partition.stamp(current));
+    String current = null;
+    for (PartitionProgress partition : open) {
+      if (partition.stamp() == null) {
+        current = current == null ? read() : current;
+        partition.stamp(current);
+      }
     }
   }
 

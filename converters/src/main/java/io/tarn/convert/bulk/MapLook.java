@@ -1,0 +1,79 @@
+package io.tarn.convert.bulk;
+
+import io.debezium.data.Envelope.FieldName;
+import io.tarn.convert.json.JsonGroup;
+import io.tarn.convert.message.SourceNames;
+import io.tarn.convert.source.Image;
+import io.tarn.convert.source.Passage;
+import io.tarn.convert.source.Shape;
+import io.tarn.convert.source.SourceField;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Maps without a schema, as {@code JsonConverter} gives them, with a sample's names. Immutable.
+ *
+ * @param key is empty for a null key
+ * @param unstored the row's fields that no column takes
+ * @param origin the text that each of some fields of {@code source} must have, or null for none
+ */
+record MapLook(
+    List<String> envelope,
+    List<String> key,
+    List<String> row,
+    List<String> unstored,
+    Map<String, @Nullable String> origin)
+    implements Form.Look {
+
+  static @Nullable MapLook of(
+      SinkRecord record, Image message, @Nullable Image key, List<Passage> passages) {
+    Image after = message.child(message.shape().indexOf(FieldName.AFTER));
+    Image source = message.child(message.shape().indexOf(FieldName.SOURCE));
+    if (after == null
+        || source == null
+        || !isShownAsItIs(record.value(), message)
+        || !isShownAsItIs(message.get(FieldName.AFTER), after)
+        || (key == null ? record.key() != null : !isShownAsItIs(record.key(), key))
+        // Without a table's name, other fields of the source block choose the dialect.
+        || !(source.get("table") instanceof String table && !table.isEmpty())) {
+      return null;
+    }
+    Map<String, @Nullable String> origin = new LinkedHashMap<>();
+    SourceNames.FIELDS.forEach(name -> origin.put(name, source.text(source.shape().indexOf(name))));
+    List<String> unstored = new ArrayList<>(names(after.shape()));
+    passages.forEach(passage -> unstored.remove(after.shape().field(passage.field()).name()));
+    return new MapLook(
+        names(message.shape()),
+        key == null ? List.of() : names(key.shape()),
+        names(after.shape()),
+        unstored,
+        origin);
+  }
+
+  /** Not so, for example, if the map wraps a schema and a payload. */
+  private static boolean isShownAsItIs(@Nullable Object value, Image image) {
+    return MapLanes.isPlainMap(value)
+        && value instanceof Map<?, ?> map
+        && map.keySet().equals(Set.copyOf(names(image.shape())));
+  }
+
+  private static List<String> names(Shape shape) {
+    return shape.fields().stream().map(SourceField::name).toList();
+  }
+
+  @Override
+  public boolean has(int field) {
+    return true;
+  }
+
+  @Override
+  public RecordLanes newLanes(Supplier<JsonGroup> json, long maxBytes) {
+    return new MapLanes(this);
+  }
+}
