@@ -14,7 +14,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a record must look like to be converted as an earlier one was, and how that was. Immutable.
+ * What a record must look like to be converted as an earlier one was, and how that was. For one
+ * thread.
  */
 public final class Form {
   /** How a record carries all that chose its table and columns. */

@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Raw JSON with a sample's very bytes, but for the values that choose nothing. Immutable. */
+/** Raw JSON with a sample's very bytes, but for the values that choose nothing. For one thread. */
 final class JsonLook implements Form.Look {
   /** Stands for a null key. */
   private static final byte[] NO_KEY = {};

@@ -87,7 +87,7 @@ public final class JsonGroup {
       } else if (slot == NEW_ROW) {
         passNewRows(row, envelope.tails[i]);
       } else {
-        lanes.passValue(text, envelopes, size, envelope.tails[i], slots[slot]);
+        lanes.passValue(text, envelopes, size, envelope, i, slots[slot]);
       }
     }
     passHoles(key, keys, size, false);
@@ -157,7 +157,7 @@ public final class JsonGroup {
   private void passHoles(Outline outline, int[] positions, int count, boolean noted) {
     for (int i = 0; i < outline.slots.length; i++) {
       lanes.passValue(
-          text, positions, count, outline.tails[i], slots[noted ? outline.slots[i] : IGNORED]);
+          text, positions, count, outline, i, slots[noted ? outline.slots[i] : IGNORED]);
     }
   }
 

@@ -18,7 +18,6 @@ final class Lanes {
   /** No hole lies deeper, so none is allowed more levels than a whole scan would give it. */
   private static final int DEPTH = 3;
 
-  private static final int SAMPLES = 8;
   private static final int NULL_WORD = Words.of("null");
   private static final int TRUE_WORD = Words.of("true");
   private static final int ALSE_WORD = Words.of("alse");
@@ -26,9 +25,12 @@ final class Lanes {
   private final Scanner scanner = new Scanner();
 
   static int passNull(byte[] text, int at) {
-    // All ones or zero: a branch would be mispredicted, or else make the JIT start again.
-    int isNull = (int) ((Integer.toUnsignedLong((int) Words.at(text, at) ^ NULL_WORD) - 1) >> 63);
-    return (at + 4) & isNull;
+    return (at + 4) & onesIfZero((int) Words.at(text, at) ^ NULL_WORD);
+  }
+
+  /** For choices on which a branch would be mispredicted, or else make the JIT start again. */
+  private static int onesIfZero(int value) {
+    return (int) ((Integer.toUnsignedLong(value) - 1) >> 63);
   }
 
   /** Passes the pieces from the {@code first} on. */
@@ -38,16 +40,19 @@ final class Lanes {
     }
   }
 
-  /** Passes a value and what follows it. */
-  void passValue(byte[] text, int[] positions, int count, Piece[] tail, Tokens tokens) {
+  /** Passes the value in one of an outline's holes, and what follows it. */
+  void passValue(
+      byte[] text, int[] positions, int count, Outline outline, int hole, Tokens tokens) {
+    Piece[] tail = outline.tails[hole];
     System.arraycopy(positions, 0, tokens.from, 0, count);
-    int usual = usualKind(text, positions, count);
+    int usual = outline.usualKinds[hole];
     Arrays.fill(tokens.kinds, (byte) usual);
     switch (usual) {
-      case Scanner.STRING -> passStrings(text, positions, count);
-      case Scanner.INTEGER -> passIntegers(text, positions, count);
+      case Scanner.STRING -> passStrings(text, positions, count, tokens.kinds);
+      case Scanner.ESCAPED_STRING -> passQuoting(text, positions, count);
+      case Scanner.INTEGER -> passIntegers(text, positions, count, tokens.kinds);
       case Scanner.FRACTION -> {
-        passIntegers(text, positions, count);
+        passIntegers(text, positions, count, tokens.kinds);
         passFractions(text, positions, count);
       }
       case Scanner.TRUE, Scanner.FALSE -> passFlags(text, positions, count, tokens.kinds);
@@ -56,18 +61,12 @@ final class Lanes {
     }
     System.arraycopy(positions, 0, tokens.to, 0, count);
     if (pass(text, positions, count, tail[0])) {
-      passUnusual(text, positions, count, tail[0], tokens);
-    }
-    pass(text, positions, count, tail, 1);
-  }
-
-  private int usualKind(byte[] text, int[] positions, int count) {
-    for (int lane = 0; lane < Math.min(count, SAMPLES); lane++) {
-      if (endOfValue(text, positions[lane]) != LOST && scanner.kind != Scanner.NULL) {
-        return scanner.kind;
+      int unusual = passUnusual(text, positions, count, tail[0], tokens);
+      if (usual == Scanner.NULL || 2 * unusual > count) {
+        outline.usualKinds[hole] = scanner.kind;
       }
     }
-    return Scanner.NULL;
+    pass(text, positions, count, tail, 1);
   }
 
   /** Returns whether any lane is lost. */
@@ -108,19 +107,41 @@ final class Lanes {
     return anyLost;
   }
 
-  private static void passStrings(byte[] text, int[] positions, int count) {
+  private static void passStrings(byte[] text, int[] positions, int count, byte[] kinds) {
     for (int lane = 0; lane != count; lane++) {
       int from = positions[lane];
-      int end = text[from] == '"' ? Words.endOfPlainText(text, from + 1) : LOST;
-      positions[lane] = text[end] == '"' ? end + 1 : LOST;
+      if (text[from] == '"') {
+        int end = Words.endOfPlainText(text, from + 1);
+        positions[lane] = (end + 1) & onesIfZero(text[end] ^ '"');
+      } else {
+        positions[lane] = passNull(text, from);
+        kinds[lane] = Scanner.NULL;
+      }
     }
   }
 
-  private static void passIntegers(byte[] text, int[] positions, int count) {
+  /** Text whose only escapes are quotes, as JSON in a string mostly is. */
+  private static void passQuoting(byte[] text, int[] positions, int count) {
+    for (int lane = 0; lane != count; lane++) {
+      int at = positions[lane];
+      at = text[at] == '"' ? Words.endOfPlainText(text, at + 1) : LOST;
+      while (text[at] == '\\' && text[at + 1] == '"') {
+        at = Words.endOfPlainText(text, at + 2);
+      }
+      positions[lane] = text[at] == '"' ? at + 1 : LOST;
+    }
+  }
+
+  private static void passIntegers(byte[] text, int[] positions, int count, byte[] kinds) {
     for (int lane = 0; lane != count; lane++) {
       int from = positions[lane];
       int to = Words.endOfDigits(text, from);
-      positions[lane] = to == from ? LOST : text[from] == '0' ? from + 1 : to;
+      if (to != from) {
+        positions[lane] = text[from] == '0' ? from + 1 : to;
+      } else {
+        positions[lane] = passNull(text, from);
+        kinds[lane] = Scanner.NULL;
+      }
     }
   }
 
@@ -152,15 +173,19 @@ final class Lanes {
     }
   }
 
-  private void passUnusual(byte[] text, int[] positions, int count, Piece tail, Tokens tokens) {
+  /** Tries the lost lanes again, and returns how many there were. */
+  private int passUnusual(byte[] text, int[] positions, int count, Piece tail, Tokens tokens) {
+    int unusual = 0;
     for (int lane = 0; lane != count; lane++) {
       if (positions[lane] == LOST) {
         int to = endOfValue(text, tokens.from[lane]);
         tokens.to[lane] = to;
         tokens.kinds[lane] = (byte) scanner.kind;
         positions[lane] = tail.standsAt(text, to) ? to + tail.length() : LOST;
+        unusual++;
       }
     }
+    return unusual;
   }
 
   private int endOfValue(byte[] text, int at) {

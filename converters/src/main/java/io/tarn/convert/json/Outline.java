@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * The bytes of a valid object, with holes in place of some of its values. Whatever has these bytes,
- * and a valid value in each hole, is valid too and has the same fields. Immutable.
+ * and a valid value in each hole, is valid too and has the same fields. For one thread.
  */
 public final class Outline {
   /** Where a value or an object lies in its document. */
@@ -45,11 +45,15 @@ public final class Outline {
   /** What stands after each hole. */
   final Piece[][] tails;
 
+  /** What each hole has mostly held, which is only a guess at what it holds next. */
+  final int[] usualKinds;
+
   /** The holes lie in the span, apart from each other. */
   public Outline(byte[] document, Span span, List<Hole> holes) {
     List<Hole> inOrder =
         holes.stream().sorted(Comparator.comparingInt(hole -> hole.span().from())).toList();
     slots = new int[inOrder.size()];
+    usualKinds = new int[inOrder.size()];
     tails = new Piece[inOrder.size()][];
     byte[] padded = Words.padded(document);
     int end = span.to();

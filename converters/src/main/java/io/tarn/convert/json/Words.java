@@ -86,8 +86,8 @@ final class Words {
   /** Joins neighbouring digits into pairs, then fours, then all eight. */
   private static long eightDigits(long word) {
     long digits = word & (0x0F * ONES);
-    long pairs = (digits * 10 + (digits >>> 8)) & 0x00FF00FF00FF00FFL;
-    long fours = (pairs * 100 + (pairs >>> 16)) & 0x0000FFFF0000FFFFL;
-    return (fours * 10_000 + (fours >>> 32)) & 0xFFFFFFFFL;
+    long pairs = ((digits * (10 * (1 << 8) + 1)) >>> 8) & 0x00FF00FF00FF00FFL;
+    long fours = ((pairs * (100 * (1 << 16) + 1)) >>> 16) & 0x0000FFFF0000FFFFL;
+    return (fours * (10_000 * (1L << 32) + 1)) >>> 32;
   }
 }

@@ -45,12 +45,12 @@ final class Backlog {
 
   /**
    * Notes that all rows have gone to files, and says whether to commit at once, because waiting
-   * would only add a file of less than half the last one's size.
+   * would only add a much smaller file.
    */
   boolean buffersEmptied(long ticks, long commitTicks) {
     long fillingMillis = ticks - emptiedTicks;
     emptiedTicks = ticks;
-    return present && commitTicks - ticks < fillingMillis / 2;
+    return present && commitTicks - ticks < fillingMillis * 3 / 4;
   }
 
   void commitStarted(long ticks) {

@@ -42,6 +42,7 @@ public final class Ingestion implements AutoCloseable {
   private static final long LONGEST_POLL_MILLIS = 1000;
   private static final long RETRY_COMMIT_MILLIS = 5000;
   private static final long ROOM_WAIT_MILLIS = 2000;
+  private static final long COMMIT_END_WAIT_MILLIS = 250;
   private static final long CLOSE_WAIT_MILLIS = 20_000;
   private static final long SLOW_NOTICE_MILLIS = 600_000;
 
@@ -134,8 +135,16 @@ public final class Ingestion implements AutoCloseable {
         take(records);
         work.endBatch();
         backlog.polled(records, clock.ticks());
-        commitIfDue();
+        // One round at a time: a slow store lengthens the interval instead of piling up commits.
+        boolean due = isCommitDue();
+        boolean heldUp = due && work.isCommitting();
+        if (due && !heldUp) {
+          startCommit();
+        }
         full = !work.awaitRoom(ROOM_WAIT_MILLIS);
+        if (heldUp && !full) {
+          commitBeforeReadingOn();
+        }
       }
     } catch (RuntimeException e) {
       recoverOrFail(e);
@@ -229,7 +238,7 @@ public final class Ingestion implements AutoCloseable {
     }
   }
 
-  private void commitIfDue() {
+  private boolean isCommitDue() {
     long now = clock.ticks();
     if (now >= nextCommit && work.isCommitting() && now >= nextSlowNotice) {
       nextSlowNotice = now + SLOW_NOTICE_MILLIS;
@@ -238,22 +247,35 @@ public final class Ingestion implements AutoCloseable {
           ConnectorOptions.COMMIT_INTERVAL.key());
     }
     boolean spareAFile = work.isFlushed() && backlog.buffersEmptied(now, nextCommit);
-    // One round at a time: a slow store lengthens the interval instead of piling up commits.
-    if ((now >= nextCommit || spareAFile || backlog.isDrained(now)) && !work.isCommitting()) {
-      backlog.commitStarted(now);
-      Map<PartitionProgress, Long> positions = progress.positions();
-      if (positions.isEmpty()) {
-        retries.idle();
-      } else {
-        inputCheck.beforeCommit();
-        long twoIntervals = 2 * share.settings().commitIntervalMillis();
-        if (backlog.reachesBackTo(clock.millis() - twoIntervals)) {
-          work.deferCompaction(twoIntervals);
-        }
-        work.commit(positions);
-        track(SourceTimes::commitStarted);
-        nextCommit = now + share.settings().commitIntervalMillis();
-      }
+    return now >= nextCommit || spareAFile || backlog.isDrained(now);
+  }
+
+  private void startCommit() {
+    long now = clock.ticks();
+    backlog.commitStarted(now);
+    Map<PartitionProgress, Long> positions = progress.positions();
+    if (positions.isEmpty()) {
+      retries.idle();
+      return;
+    }
+    inputCheck.beforeCommit();
+    long twoIntervals = 2 * share.settings().commitIntervalMillis();
+    if (backlog.reachesBackTo(clock.millis() - twoIntervals)) {
+      work.deferCompaction(twoIntervals);
+    }
+    work.commit(positions);
+    track(SourceTimes::commitStarted);
+    nextCommit = now + share.settings().commitIntervalMillis();
+  }
+
+  /**
+   * When all of a backlog's rows are flushed, a short wait for the last commit spares the next one
+   * a file for the few rows that would come meanwhile.
+   */
+  private void commitBeforeReadingOn() {
+    if (backlog.isPresent() && work.isFlushed() && work.commitEndsWithin(COMMIT_END_WAIT_MILLIS)) {
+      settle();
+      startCommit();
     }
   }
 

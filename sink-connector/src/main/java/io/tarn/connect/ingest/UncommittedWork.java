@@ -199,8 +199,12 @@ final class UncommittedWork {
     return jobs.hasFailed();
   }
 
+  boolean commitEndsWithin(long millis) {
+    return round == null || clock.await(round.ended(), millis);
+  }
+
   void awaitCommit(long millis) {
-    if (round != null && !clock.await(round.ended(), millis)) {
+    if (!commitEndsWithin(millis)) {
       throw new StaleWorkException("a commit is taking more than " + millis + " ms");
     }
   }

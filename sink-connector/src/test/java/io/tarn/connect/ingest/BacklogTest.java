@@ -54,7 +54,7 @@ class BacklogTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"50000, 0.8, true", "50000, 0.6, false", "40000, 0.8, false"})
+  @CsvSource({"50000, 0.6, true", "50000, 0.5, false", "40000, 0.8, false"})
   void aBacklogsFlushLateInTheIntervalIsCommittedAtOnce(int records, double share, boolean early) {
     site.config.put("tarn.table.write-buffer-size", "64 kb");
     String insert = Events.insert("t", 1, "a");
@@ -66,6 +66,27 @@ class BacklogTest {
     site.threads.runAll();
 
     assertThat(site.table("t").snapshots().exists(1)).isEqualTo(early);
+  }
+
+  @Test
+  void aBacklogsFlushWaitsForTheLastCommitAndIsThenCommittedAlone() {
+    site.config.put("tarn.worker.buffer.size", "64 mb");
+    site.config.put("tarn.table.write-buffer-size", "64 kb");
+    String insert = Events.insert("t", 1, "a");
+    IntStream.range(0, 100_010).forEach(i -> send(1, insert));
+    FakeWorkerTask task = site.start(P0);
+    for (int interval = 0; interval < 2; interval++) {
+      site.threads.sleep(FakeSite.INTERVAL_MILLIS);
+      task.poll(50_000);
+    }
+    assertThat(task.preCommit()).containsEntry(P0, 50_000L);
+
+    task.poll(10);
+    site.threads.runAll();
+    task.poll(0);
+
+    assertThat(task.preCommit()).containsEntry(P0, 100_000L);
+    assertThat(site.table("t").head().entries()).hasSize(2);
   }
 
   @ParameterizedTest

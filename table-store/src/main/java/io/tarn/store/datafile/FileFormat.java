@@ -84,13 +84,14 @@ public enum FileFormat {
     List<Field> fields = columns.fields();
     // This refuses encrypted columns in any format but Parquet.
     FileKeys keys = EncryptionOptions.newKeys(table.storage(), schema);
+    WriterSettings settings = WriterSettings.forWidth(fields, codec, zstdLevel);
     return switch (this) {
       case PARQUET ->
           new ParquetWriter(
               output,
               fields,
               columns.keyCopies(),
-              WriterSettings.forWidth(fields, codec, zstdLevel),
+              purpose == FilePurpose.CHANGELOG ? settings.withSmallDictionaries() : settings,
               keys);
       case ORC -> new OrcWriter(output, fields, columns.keyCopies(), codec, zstdLevel);
       case AVRO ->

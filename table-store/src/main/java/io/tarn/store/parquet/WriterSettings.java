@@ -30,6 +30,14 @@ public record WriterSettings(
         clamp(128L * KIB * columns, 16 * MIB, 32 * MIB));
   }
 
+  /**
+   * For a changelog, where an update repeats values in the very next row. A large dictionary would
+   * seem to pay, but the codec finds those repeats sooner.
+   */
+  public WriterSettings withSmallDictionaries() {
+    return new WriterSettings(compression, zstdLevel, pageBytes, 8 * KIB, rowGroupBytes);
+  }
+
   private static int leaves(DataType type) {
     return Math.max(1, Nested.itemTypes(type).stream().mapToInt(WriterSettings::leaves).sum());
   }
