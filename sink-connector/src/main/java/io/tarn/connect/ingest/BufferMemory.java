@@ -34,14 +34,34 @@ final class BufferMemory {
 
   ChangeBuffer newBuffer(TableSchema schema, boolean wantsBeforeImages) {
     ChangeBuffer reused = spare.getAndSet(null);
-    ChangeBuffer lent = borrowed.get();
-    if (reused == null
-        || !reused.schema().equals(schema)
-        || (lent != null && !lent.schema().equals(schema))) {
+    if (reused == null || !mayLend(reused, schema)) {
       return new ChangeBuffer(schema, wantsBeforeImages);
     }
     borrowed.set(reused);
     return reused;
+  }
+
+  /**
+   * Moves the rows to the spare buffer if that is larger, and returns the one that has them. So
+   * only one buffer grows to a flush's size, and the other to what arrives during a flush.
+   */
+  ChangeBuffer roomiest(ChangeBuffer filled) {
+    ChangeBuffer larger = spare.get();
+    if (larger == null
+        || larger.batch().retainedBytes() <= filled.batch().retainedBytes()
+        || larger.wantsBeforeImages() != filled.wantsBeforeImages()
+        || !mayLend(larger, filled.schema())) {
+      return filled;
+    }
+    filled.moveTo(larger);
+    borrowed.set(larger);
+    spare.set(filled);
+    return larger;
+  }
+
+  private boolean mayLend(ChangeBuffer reused, TableSchema schema) {
+    ChangeBuffer lent = borrowed.get();
+    return reused.schema().equals(schema) && (lent == null || lent.schema().equals(schema));
   }
 
   void grow(long bytes) {

@@ -255,6 +255,7 @@ final class TableSink implements Destination {
     lastUse = now;
     record = null;
     if (buffer != null && bulk != null) {
+      bulk = memory.roomiest(bulk);
       buffer.moveTo(bulk);
     } else if (buffer != null && buffer.size() >= BULK_ROWS) {
       bulk = buffer;
