@@ -149,7 +149,7 @@ public final class RecordConverter implements AutoCloseable {
   public int convertAlike(List<SinkRecord> records, int from, int to, ChangeBuffer buffer) {
     Route route = topic.routes.of(requireNonNull(lastEvent).table());
     if (topic.form.form() == null) {
-      PlainRows rows = delivery.plainRows(input, buffer);
+      PlainRows rows = delivery.plainRows(buffer);
       topic.form.learn(
           rows == null
               ? null
@@ -167,6 +167,11 @@ public final class RecordConverter implements AutoCloseable {
       lastEvent = null;
     }
     return end;
+  }
+
+  /** Lets go of the records that {@link #convertAlike} was given. */
+  public void endBatch() {
+    bulk.release();
   }
 
   /**

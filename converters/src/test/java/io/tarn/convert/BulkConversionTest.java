@@ -2,14 +2,17 @@ package io.tarn.convert;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarn.store.schema.TableSchema;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.LongStream;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records that are converted in bulk give just what they give one by one. */
 class BulkConversionTest {
@@ -53,6 +56,52 @@ class BulkConversionTest {
       inBulk += compare(seed, 0.003, true, Map.of(option, value)).recordsInBulk;
     }
     assertThat(inBulk > 0).isEqualTo(allowsBulk);
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @ValueSource(longs = {1, 4, 7})
+  void eachOddValueIsTreatedAlikeInEachColumn(long seed) {
+    for (int column = 0; column < SteadyStream.FIXED_TYPES.size(); column++) {
+      for (String odd : SteadyStream.ODD_VALUES) {
+        List<SinkRecord> batch = new SteadyStream(seed, 0, true).batchWith(column, odd);
+        Journal single = new Journal(Map.of());
+        Journal bulk = new Journal(Map.of());
+        // The first parts of the batch teach it what is usual.
+        for (List<SinkRecord> part :
+            List.of(batch.subList(0, 12), batch.subList(12, batch.size()))) {
+          single.put(part, false);
+          bulk.put(part, true);
+        }
+        assertThat(bulk.entries).as("%.40s in column %d", odd, column).isEqualTo(single.entries);
+        assertThat(bulk.recordsInBulk).isPositive();
+      }
+    }
+  }
+
+  @Test
+  void aDeleteThatHasOnlyAFillerForAKeyColumnIsRefused() {
+    Source source = new Source("t");
+    Journal journal = new Journal(Map.of());
+    journal.change =
+        schema ->
+            new TableSchema(
+                0,
+                schema.fields(),
+                1,
+                List.of("region"),
+                List.of("id", "region"),
+                Map.of(),
+                null,
+                0);
+    SinkRecord insert = source.insert("{'id':1,'region':'north'}");
+    journal.put(List.of(insert, insert, source.delete("{'id':1,'region':''}")), true);
+
+    assertThat(journal.recordsInBulk).isOne();
+    assertThat(journal.entries)
+        .last()
+        .asString()
+        .startsWith("refused 2")
+        .contains("lacks a column");
   }
 
   private static Journal compare(

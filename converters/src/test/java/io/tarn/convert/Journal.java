@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,9 @@ final class Journal implements Destinations {
   final List<String> entries = new ArrayList<>();
   int recordsInBulk;
   long unusedHeapBytes;
+
+  /** Stands for whatever else has shaped a new table. */
+  UnaryOperator<TableSchema> change = UnaryOperator.identity();
 
   private final Map<String, String> options;
   private final RecordConverter converter;
@@ -109,8 +113,8 @@ final class Journal implements Destinations {
     }
 
     @Override
-    public TableSchema evolve(Function<@Nullable TableSchema, TableSchema> change) {
-      TableSchema next = change.apply(schema());
+    public TableSchema evolve(Function<@Nullable TableSchema, TableSchema> evolution) {
+      TableSchema next = change.apply(evolution.apply(schema()));
       Map<String, String> stored = new HashMap<>(next.options());
       stored.putAll(options);
       next = next.withOptions(stored).withVersion(buffer == null ? 0 : buffer.schema().id() + 1, 0);

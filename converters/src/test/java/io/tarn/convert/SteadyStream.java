@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
@@ -21,7 +22,10 @@ final class SteadyStream {
           .filter(type -> !type.matches("\\[.*|decimal\\(38.*|float|double"))
           .toList();
 
-  private static final List<String> ODD_VALUES =
+  static final List<String> FIXED_TYPES =
+      List.of("int64", "string", "int32", "double", "boolean", "string");
+
+  static final List<String> ODD_VALUES =
       List.of(
           "'__debezium_unavailable_value'",
           "'X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=='",
@@ -46,6 +50,12 @@ final class SteadyStream {
           "tals",
           "frue",
           "nulL",
+          "null.5",
+          "null1",
+          "1.5.5",
+          "0null",
+          "truee",
+          "'a'b'",
           "",
           " 1",
           "[1]",
@@ -63,6 +73,7 @@ final class SteadyStream {
   private final int style;
   private final List<String> types = new ArrayList<>();
   private final List<SinkRecord> records = new ArrayList<>();
+  private Map<Integer, String> forced = Map.of();
   private long offset;
 
   /** Its first two columns are the key, and the third is a version. */
@@ -74,7 +85,7 @@ final class SteadyStream {
     asMaps = seed % 4 == 3;
     fullOldRows = seed % 3 != 0;
     style = (int) (seed % 5);
-    types.addAll(List.of("int64", "string", "int32", "double"));
+    types.addAll(FIXED_TYPES);
     for (int more = random.nextInt(12); more > 0; more--) {
       types.add(pick(PLAIN_TYPES));
     }
@@ -83,6 +94,16 @@ final class SteadyStream {
   List<SinkRecord> nextBatch(int events) {
     records.clear();
     for (int i = 0; i < events; i++) {
+      addEvent();
+    }
+    return List.copyOf(records);
+  }
+
+  /** A short batch, near whose end some rows have this value. */
+  List<SinkRecord> batchWith(int column, String value) {
+    records.clear();
+    for (int i = 0; i < 26; i++) {
+      forced = i >= 20 && i % 2 == 0 ? Map.of(column, value) : Map.of();
       addEvent();
     }
     return List.copyOf(records);
@@ -139,7 +160,7 @@ final class SteadyStream {
     for (int c = 0; c < types.size(); c++) {
       String value = c < id.size() ? id.get(c) : values.apply(c);
       value = isOdd(0.1) ? pick(ODD_VALUES) : isOdd(0.02) ? "null" : value;
-      row.add("'" + (isOdd(0.01) ? "renamed" : name(c)) + "':" + value);
+      row.add("'" + (isOdd(0.01) ? "renamed" : name(c)) + "':" + forced.getOrDefault(c, value));
     }
     return row.toString();
   }

@@ -31,8 +31,12 @@ public final class BulkConverter {
       endedWithDelete =
           group.kind(end - 1) == ChangeKind.DELETE && place == group.placeOf(end - 1) + 1;
     }
-    group.release();
     return place;
+  }
+
+  /** Lets go of the last records. */
+  public void release() {
+    group.release();
   }
 
   /** Whether the last record that was converted is a delete. */
@@ -51,10 +55,11 @@ public final class BulkConverter {
     for (Passage passage : form.passages) {
       group.copy(passage, first, end, rows, shift);
     }
+    // This comes first, since it may drop a filler from a key column.
+    setKinds(first, end, form, buffer, shift);
     for (int column : form.keyColumns) {
       declineNulls(rows.column(column).present(), first, end, shift);
     }
-    setKinds(first, end, form, buffer, shift);
     int whole = nextDeclined(first);
     if (whole < end) {
       rows.takeBack(shift + whole);

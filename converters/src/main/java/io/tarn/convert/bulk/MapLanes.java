@@ -45,7 +45,7 @@ final class MapLanes implements RecordLanes {
   }
 
   private static HashMap<?, ?> asMap(@Nullable Object value) {
-    return value != null && value.getClass() == HashMap.class ? (HashMap<?, ?>) value : NONE;
+    return isPlainMap(value) && value instanceof HashMap<?, ?> map ? map : NONE;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.tarn.convert.bulk;
 
+import io.debezium.connector.AbstractSourceInfo;
 import io.debezium.data.Envelope.FieldName;
 import io.tarn.convert.json.JsonGroup;
 import io.tarn.convert.message.SourceNames;
@@ -34,18 +35,20 @@ record MapLook(
   static @Nullable MapLook of(
       SinkRecord record, Image message, @Nullable Image key, List<Passage> passages) {
     Image after = message.child(message.shape().indexOf(FieldName.AFTER));
-    Image source = message.child(message.shape().indexOf(FieldName.SOURCE));
     if (after == null
-        || source == null
+        || !(message.get(FieldName.SOURCE) instanceof Map<?, ?> source
+            && MapLanes.isPlainMap(source))
         || !isShownAsItIs(record.value(), message)
         || !isShownAsItIs(message.get(FieldName.AFTER), after)
         || (key == null ? record.key() != null : !isShownAsItIs(record.key(), key))
         // Without a table's name, other fields of the source block choose the dialect.
-        || !(source.get("table") instanceof String table && !table.isEmpty())) {
+        || !(source.get(AbstractSourceInfo.TABLE_NAME_KEY) instanceof String table
+            && !table.isEmpty())) {
       return null;
     }
     Map<String, @Nullable String> origin = new LinkedHashMap<>();
-    SourceNames.FIELDS.forEach(name -> origin.put(name, source.text(source.shape().indexOf(name))));
+    SourceNames.FIELDS.forEach(
+        name -> origin.put(name, source.get(name) instanceof String text ? text : null));
     List<String> unstored = new ArrayList<>(names(after.shape()));
     passages.forEach(passage -> unstored.remove(after.shape().field(passage.field()).name()));
     return new MapLook(

@@ -68,6 +68,11 @@ final class Bindings {
     return binding;
   }
 
+  /** The binding that {@link #of} gave last, unless that was for another schema. */
+  @Nullable Binding last(TableSchema current) {
+    return current.equals(schema) ? last : null;
+  }
+
   private Binding bind(
       Shapes shapes, @Nullable Image key, Event event, Input input, TableSchema current) {
     if (!new Evolution(table, rules, placeholders, event, input, key)

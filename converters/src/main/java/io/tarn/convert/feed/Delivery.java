@@ -111,10 +111,8 @@ public final class Delivery {
   }
 
   /** How rows like that of the record just completed are written to its buffer, if plainly. */
-  public @Nullable PlainRows plainRows(Input input, ChangeBuffer buffer) {
-    return eventCount == 1
-        ? requireNonNull(eventStops[0].feed).plainRows(events[0], input, buffer)
-        : null;
+  public @Nullable PlainRows plainRows(ChangeBuffer buffer) {
+    return eventCount == 1 ? requireNonNull(eventStops[0].feed).plainRows(events[0], buffer) : null;
   }
 
   /** Returns false if the table had to evolve, and the record must be written again. */

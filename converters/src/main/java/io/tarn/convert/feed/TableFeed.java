@@ -133,20 +133,20 @@ final class TableFeed {
   }
 
   /** How rows like that of an event which was just written are written, if that is plain. */
-  @Nullable PlainRows plainRows(Event event, Input input, ChangeBuffer buffer) {
-    Image after = event.after();
-    if (after == null
+  @Nullable PlainRows plainRows(Event event, ChangeBuffer buffer) {
+    TableSchema schema = buffer.schema();
+    Binding binding = newRows.last(schema);
+    if (binding == null
+        || !binding.onlyCopies()
         || (event.op() != Op.READ && event.op() != Op.CREATE && event.op() != Op.UPDATE)
         || rules.mode() != WriteMode.UPSERT
         || rules.declaresKey()
         || buffer.wantsBeforeImages()) {
       return null;
     }
-    TableSchema schema = buffer.schema();
-    Binding binding = newRows.of(after, input.keyOf(event), event, input, schema);
     boolean takesDeletes =
         schema.hasPrimaryKey() && !buffer.rules().ignoresDeletes() && !buffer.rules().combines();
-    return binding.onlyCopies() ? new PlainRows(schema, binding, takesDeletes) : null;
+    return new PlainRows(schema, binding, takesDeletes);
   }
 
   /** With a declared primary key, the record's key matters only where the row cannot serve. */

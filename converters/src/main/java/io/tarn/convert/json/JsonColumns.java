@@ -7,9 +7,8 @@ import io.tarn.store.column.Batch;
 import io.tarn.store.column.Column;
 
 /**
- * Copies the {@link Lanes} tokens of one field into a column. A lane's token is at {@code base}
- * plus its number, and its row at {@code shift} plus its number. Each common type has a short loop
- * of its own, which the JIT compiles early. For one thread.
+ * Copies one field's {@link Tokens} into a column. A lane's row is {@code shift} plus its number.
+ * Each common type has a short loop of its own, which the JIT compiles early. For one thread.
  */
 final class JsonColumns {
   private final JsonNumbers numbers = new JsonNumbers();

@@ -44,10 +44,6 @@ public final class JsonGroup {
     end = Words.PADDING; // The zeros of lost lanes.
   }
 
-  public int size() {
-    return size;
-  }
-
   /** Gives a record the next lane, if there is room and it starts as its outlines do. */
   public boolean add(byte[] value, Outline envelope, byte[] key, Outline keyOutline) {
     long bytes =
@@ -150,7 +146,7 @@ public final class JsonGroup {
   }
 
   private void passRows(Outline row, int count, boolean noted) {
-    Lanes.pass(text, rows, count, row.headPieces, 0);
+    Lanes.pass(text, rows, count, row.headPieces(), 0);
     passHoles(row, rows, count, noted);
   }
 

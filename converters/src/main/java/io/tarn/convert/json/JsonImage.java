@@ -20,9 +20,6 @@ public final class JsonImage extends Image {
   private static final byte[] NOTHING = {};
   private static final ObjectLayout EMPTY =
       new ObjectLayout(List.of(), List.of(new byte[] {'{', '}'}));
-  private static final int NULL_WORD = Words.of("null");
-  private static final int TRUE_WORD = Words.of("true");
-  private static final int ALSE_WORD = Words.of("alse");
   private static final int SPARE_BYTES = 1 << 16;
   private static final int MAX_STENCIL_PAUSE = 255;
 
@@ -170,13 +167,13 @@ public final class JsonImage extends Image {
           token.kind = Scanner.FRACTION;
           end = Scanner.fraction(text, end);
         }
-      } else if ((int) Words.at(text, at) == NULL_WORD) {
+      } else if ((int) Words.at(text, at) == Words.NULL) {
         token.kind = Scanner.NULL;
         end = at + 4;
-      } else if ((int) Words.at(text, at) == TRUE_WORD) {
+      } else if ((int) Words.at(text, at) == Words.TRUE) {
         token.kind = Scanner.TRUE;
         end = at + 4;
-      } else if (first == 'f' && (int) Words.at(text, at + 1) == ALSE_WORD) {
+      } else if (first == 'f' && (int) Words.at(text, at + 1) == Words.ALSE) {
         token.kind = Scanner.FALSE;
         end = at + 5;
       } else if (first == '{') {

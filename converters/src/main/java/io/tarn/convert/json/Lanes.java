@@ -18,14 +18,10 @@ final class Lanes {
   /** No hole lies deeper, so none is allowed more levels than a whole scan would give it. */
   private static final int DEPTH = 3;
 
-  private static final int NULL_WORD = Words.of("null");
-  private static final int TRUE_WORD = Words.of("true");
-  private static final int ALSE_WORD = Words.of("alse");
-
   private final Scanner scanner = new Scanner();
 
   static int passNull(byte[] text, int at) {
-    return (at + 4) & onesIfZero((int) Words.at(text, at) ^ NULL_WORD);
+    return (at + 4) & onesIfZero((int) Words.at(text, at) ^ Words.NULL);
   }
 
   /** For choices on which a branch would be mispredicted, or else make the JIT start again. */
@@ -53,7 +49,7 @@ final class Lanes {
       case Scanner.INTEGER -> passIntegers(text, positions, count, tokens.kinds);
       case Scanner.FRACTION -> {
         passIntegers(text, positions, count, tokens.kinds);
-        passFractions(text, positions, count);
+        passFractions(text, positions, count, tokens.kinds);
       }
       case Scanner.TRUE, Scanner.FALSE -> passFlags(text, positions, count, tokens.kinds);
       case Scanner.NULL -> passNulls(text, positions, count);
@@ -145,11 +141,13 @@ final class Lanes {
     }
   }
 
-  private static void passFractions(byte[] text, int[] positions, int count) {
+  private static void passFractions(byte[] text, int[] positions, int count, byte[] kinds) {
     for (int lane = 0; lane != count; lane++) {
       int point = positions[lane];
       int to = Words.endOfDigits(text, point + 1);
-      positions[lane] = text[point] == '.' && to != point + 1 ? to : LOST;
+      if (kinds[lane] != Scanner.NULL) {
+        positions[lane] = text[point] == '.' && to != point + 1 ? to : LOST;
+      }
     }
   }
 
@@ -161,7 +159,7 @@ final class Lanes {
       boolean valid =
           text[from] == 't' + isFalse * ('f' - 't')
               && (int) Words.at(text, from + isFalse)
-                  == TRUE_WORD + isFalse * (ALSE_WORD - TRUE_WORD);
+                  == Words.TRUE + isFalse * (Words.ALSE - Words.TRUE);
       positions[lane] = valid ? from + 4 + isFalse : LOST;
       kinds[lane] = (byte) (Scanner.TRUE + isFalse * (Scanner.FALSE - Scanner.TRUE));
     }

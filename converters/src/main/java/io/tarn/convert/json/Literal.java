@@ -34,6 +34,10 @@ final class Literal {
     return differences == 0 && (length <= SHORT || restStands(text, at)) ? at + length : -1;
   }
 
+  byte[] padded() {
+    return bytes;
+  }
+
   int length() {
     return length;
   }

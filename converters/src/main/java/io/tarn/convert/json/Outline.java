@@ -3,6 +3,7 @@ package io.tarn.convert.json;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of a valid object, with holes in place of some of its values. Whatever has these bytes,
@@ -35,10 +36,10 @@ public final class Outline {
     }
   }
 
-  /** What stands before the first hole, whole and in pieces. */
+  /** What stands before the first hole. */
   final Literal head;
 
-  final Piece[] headPieces;
+  private Piece @Nullable [] headPieces;
 
   final int[] slots;
 
@@ -64,7 +65,13 @@ public final class Outline {
       end = hole.span().from();
     }
     head = new Literal(Arrays.copyOfRange(document, span.from(), end));
-    headPieces = pieces(padded, span.from(), end);
+  }
+
+  Piece[] headPieces() {
+    if (headPieces == null) {
+      headPieces = pieces(head.padded(), 0, head.length());
+    }
+    return headPieces;
   }
 
   private static Piece[] pieces(byte[] padded, int from, int to) {

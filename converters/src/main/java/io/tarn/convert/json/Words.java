@@ -1,7 +1,5 @@
 package io.tarn.convert.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -22,15 +20,15 @@ final class Words {
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
+  // Four letters, as the low half of a word.
+  static final int NULL = 'n' | ('u' << 8) | ('l' << 16) | ('l' << 24);
+  static final int TRUE = 't' | ('r' << 8) | ('u' << 16) | ('e' << 24);
+  static final int ALSE = 'a' | ('l' << 8) | ('s' << 16) | ('e' << 24);
+
   private Words() {}
 
   static byte[] padded(byte[] text) {
     return Arrays.copyOf(text, text.length + PADDING);
-  }
-
-  /** Four letters, as the low half of a word. */
-  static int of(String letters) {
-    return (int) at(padded(letters.getBytes(UTF_8)), 0);
   }
 
   static long at(byte[] bytes, int at) {

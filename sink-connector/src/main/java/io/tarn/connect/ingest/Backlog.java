@@ -45,7 +45,7 @@ final class Backlog {
 
   /**
    * Notes that all rows have gone to files, and says whether to commit at once, because waiting
-   * would only add a much smaller file.
+   * would only add a file of less than three quarters of the last one's size.
    */
   boolean buffersEmptied(long ticks, long commitTicks) {
     long fillingMillis = ticks - emptiedTicks;

@@ -46,6 +46,9 @@ public final class Ingestion implements AutoCloseable {
   private static final long CLOSE_WAIT_MILLIS = 20_000;
   private static final long SLOW_NOTICE_MILLIS = 600_000;
 
+  /** Fewer records are quicker one by one. */
+  private static final int LEAST_ALIKE = 6;
+
   private final Share share;
   private final SinkTaskContext context;
   private final Clock clock;
@@ -134,17 +137,7 @@ public final class Ingestion implements AutoCloseable {
         }
         take(records);
         work.endBatch();
-        backlog.polled(records, clock.ticks());
-        // One round at a time: a slow store lengthens the interval instead of piling up commits.
-        boolean due = isCommitDue();
-        boolean heldUp = due && work.isCommitting();
-        if (due && !heldUp) {
-          startCommit();
-        }
-        full = !work.awaitRoom(ROOM_WAIT_MILLIS);
-        if (heldUp && !full) {
-          commitBeforeReadingOn();
-        }
+        full = !commitAndAwaitRoom(records);
       }
     } catch (RuntimeException e) {
       recoverOrFail(e);
@@ -227,9 +220,9 @@ public final class Ingestion implements AutoCloseable {
         partition.pass(offset);
         if (sourceTimes != null) {
           sourceTimes.taken(partition, converter.sourceMillis(record));
-        } else if (!partition.awaitsHold() && converter.expectsAlike()) {
+        } else if (!partition.awaitsHoldAfter(offset) && converter.expectsAlike()) {
           streakEnd = streakEnd >= place ? streakEnd : Streaks.end(batch, place - 1);
-          if (place < streakEnd) {
+          if (streakEnd - place >= LEAST_ALIKE) {
             place = work.takeAlike(batch, place, streakEnd);
             partition.pass(batch.get(place - 1).originalKafkaOffset());
           }
@@ -238,8 +231,31 @@ public final class Ingestion implements AutoCloseable {
     }
   }
 
-  private boolean isCommitDue() {
-    long now = clock.ticks();
+  /** Returns whether there is room to read on. */
+  private boolean commitAndAwaitRoom(Collection<SinkRecord> polled) {
+    long polledAt = clock.ticks();
+    backlog.polled(polled, polledAt);
+    boolean due = isCommitDue(polledAt);
+    // One round at a time: a slow store lengthens the interval instead of piling up commits.
+    boolean heldUp = due && work.isCommitting();
+    if (due && !heldUp) {
+      startCommit(polledAt);
+    }
+    if (!work.awaitRoom(ROOM_WAIT_MILLIS)) {
+      return false;
+    }
+    // A short wait for the last commit spares the next a file for the few rows that come meanwhile.
+    if (heldUp
+        && backlog.isPresent()
+        && work.isFlushed()
+        && work.commitEndsSoon(COMMIT_END_WAIT_MILLIS)) {
+      settle();
+      startCommit(polledAt);
+    }
+    return true;
+  }
+
+  private boolean isCommitDue(long now) {
     if (now >= nextCommit && work.isCommitting() && now >= nextSlowNotice) {
       nextSlowNotice = now + SLOW_NOTICE_MILLIS;
       LOG.warn(
@@ -250,9 +266,9 @@ public final class Ingestion implements AutoCloseable {
     return now >= nextCommit || spareAFile || backlog.isDrained(now);
   }
 
-  private void startCommit() {
+  private void startCommit(long polledAt) {
     long now = clock.ticks();
-    backlog.commitStarted(now);
+    backlog.commitStarted(polledAt); // A wait since then is no silence of the topic's.
     Map<PartitionProgress, Long> positions = progress.positions();
     if (positions.isEmpty()) {
       retries.idle();
@@ -266,17 +282,6 @@ public final class Ingestion implements AutoCloseable {
     work.commit(positions);
     track(SourceTimes::commitStarted);
     nextCommit = now + share.settings().commitIntervalMillis();
-  }
-
-  /**
-   * When all of a backlog's rows are flushed, a short wait for the last commit spares the next one
-   * a file for the few rows that would come meanwhile.
-   */
-  private void commitBeforeReadingOn() {
-    if (backlog.isPresent() && work.isFlushed() && work.commitEndsWithin(COMMIT_END_WAIT_MILLIS)) {
-      settle();
-      startCommit();
-    }
   }
 
   private void commitEverything() {

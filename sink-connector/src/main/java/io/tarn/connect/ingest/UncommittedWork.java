@@ -51,6 +51,7 @@ final class UncommittedWork {
   private final Set<TableSink> inRound = new LinkedHashSet<>();
   private final Set<TableSink> maybeCongested = new LinkedHashSet<>();
   private @Nullable Round round;
+  private boolean waitedForRound;
 
   UncommittedWork(
       Share share,
@@ -123,6 +124,7 @@ final class UncommittedWork {
   /** Flushes the largest buffers if there is too much in them. */
   void endBatch() {
     router.reset();
+    converter.endBatch();
     long now = clock.ticks();
     inBatch.forEach(sink -> sink.endBatch(now));
     inRound.addAll(inBatch);
@@ -185,6 +187,7 @@ final class UncommittedWork {
         inRound.stream().map(TableSink::commit).toArray(CompletableFuture[]::new);
     maybeCongested.addAll(inRound);
     inRound.clear();
+    waitedForRound = false;
     round =
         new Round(
             positions,
@@ -199,12 +202,15 @@ final class UncommittedWork {
     return jobs.hasFailed();
   }
 
-  boolean commitEndsWithin(long millis) {
-    return round == null || clock.await(round.ended(), millis);
+  /** Whether the round ends in this time. Only the first call for a round waits. */
+  boolean commitEndsSoon(long millis) {
+    boolean waits = !waitedForRound;
+    waitedForRound = true;
+    return round == null || (waits && clock.await(round.ended(), millis));
   }
 
   void awaitCommit(long millis) {
-    if (!commitEndsWithin(millis)) {
+    if (round != null && !clock.await(round.ended(), millis)) {
       throw new StaleWorkException("a commit is taking more than " + millis + " ms");
     }
   }

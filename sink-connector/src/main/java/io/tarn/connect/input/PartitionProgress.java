@@ -90,8 +90,8 @@ public final class PartitionProgress {
     return offset > holdAt || (offset == holdAt && holds < MOST_HOLDS);
   }
 
-  public boolean awaitsHold() {
-    return holdDue;
+  public boolean awaitsHoldAfter(long offset) {
+    return holdDue && holdAt > offset;
   }
 
   public boolean isHoldDue(long offset) {

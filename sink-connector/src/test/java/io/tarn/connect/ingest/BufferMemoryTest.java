@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.write.ChangeBuffer;
+import io.tarn.store.write.ChangeKind;
 import io.tarn.table.DataType;
 import io.tarn.table.Field;
 import java.util.List;
@@ -24,6 +25,26 @@ class BufferMemoryTest {
     memory.release(first, 0);
     other = flushed(schema("b"));
     assertThat(memory.newBuffer(schema("b"), false)).isSameAs(other);
+  }
+
+  @Test
+  void rowsMoveToTheLargerBufferOnceItIsFlushed() {
+    ChangeBuffer large = memory.newBuffer(schema("a"), false);
+    large.batch().addRows(1000);
+    ChangeBuffer small = memory.newBuffer(schema("a"), false);
+    small.batch().column(0).setLong(small.add(ChangeKind.DELETE), 7);
+    assertThat(memory.roomiest(small)).isSameAs(small);
+
+    memory.release(large, 0);
+    assertThat(memory.roomiest(new ChangeBuffer(schema("b"), false))).isNotSameAs(large);
+    assertThat(memory.roomiest(small)).isSameAs(large);
+
+    assertThat(large.size()).isOne();
+    assertThat(large.kind(0)).isEqualTo(ChangeKind.DELETE);
+    assertThat(large.batch().column(0).getLong(0)).isEqualTo(7);
+    assertThat(memory.roomiest(large)).isSameAs(large);
+    assertThat(memory.newBuffer(schema("a"), false)).isSameAs(small);
+    assertThat(small.size()).isZero();
   }
 
   private ChangeBuffer flushed(TableSchema schema) {
