@@ -1,6 +1,7 @@
 package io.tarn.convert.bulk;
 
 import io.debezium.data.Envelope.FieldName;
+import io.tarn.convert.json.JsonGroup;
 import io.tarn.convert.source.ObjectCells;
 import io.tarn.convert.source.Passage;
 import io.tarn.store.column.Batch;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
     "NonApiType") // Another kind of map may refuse a name, or be changed by reading it.
 final class MapLanes implements RecordLanes {
   /** Few enough for what is read of them to stay in the processor's cache. */
-  private static final int MAX_LANES = 64;
+  private static final int MAX_LANES = JsonGroup.MAX_LANES / 2;
 
   private static final HashMap<?, ?> NONE = new HashMap<>();
 

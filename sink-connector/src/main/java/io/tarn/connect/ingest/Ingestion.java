@@ -6,7 +6,6 @@ import io.tarn.connect.input.InputProgress;
 import io.tarn.connect.input.PartitionProgress;
 import io.tarn.connect.input.SourceTimes;
 import io.tarn.connect.metrics.TaskMetrics;
-import io.tarn.connect.settings.ConnectorOptions;
 import io.tarn.connect.settings.SinkSettings;
 import io.tarn.connect.worker.WorkerResources;
 import io.tarn.connect.worker.WorkerResources.Share;
@@ -40,11 +39,9 @@ public final class Ingestion implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Ingestion.class);
   private static final long BUSY_POLL_MILLIS = 20;
   private static final long LONGEST_POLL_MILLIS = 1000;
-  private static final long RETRY_COMMIT_MILLIS = 5000;
   private static final long ROOM_WAIT_MILLIS = 2000;
   private static final long COMMIT_END_WAIT_MILLIS = 250;
   private static final long CLOSE_WAIT_MILLIS = 20_000;
-  private static final long SLOW_NOTICE_MILLIS = 600_000;
 
   /** Fewer records are quicker one by one. */
   private static final int LEAST_ALIKE = 6;
@@ -55,6 +52,7 @@ public final class Ingestion implements AutoCloseable {
   private final RecordConverter converter;
   private final InputProgress progress = new InputProgress();
   private final Backlog backlog;
+  private final CommitSchedule schedule;
   private final Throttle throttle;
   private final Retries retries;
   private final TaskMetrics metrics;
@@ -63,8 +61,6 @@ public final class Ingestion implements AutoCloseable {
   private final @Nullable SourceTimes sourceTimes;
   private UncommittedWork work;
   private boolean paused;
-  private long nextCommit;
-  private long nextSlowNotice = Long.MIN_VALUE;
 
   /** Work was dropped, and the consumer has yet to be told. */
   private boolean rewindDue;
@@ -98,7 +94,7 @@ public final class Ingestion implements AutoCloseable {
                 new InputTimes(share.storage(), share.settings().connector()), progress, clock)
             : null;
     work = newWork();
-    nextCommit = clock.ticks() + share.settings().commitIntervalMillis();
+    schedule = new CommitSchedule(share.settings().commitIntervalMillis(), backlog, clock.ticks());
     context.timeout(LONGEST_POLL_MILLIS);
   }
 
@@ -151,7 +147,8 @@ public final class Ingestion implements AutoCloseable {
     metrics.polled(work.bufferedBytes(), work.bufferLimit(), paused);
     // Without this the worker's next poll blocks until its own offset commit.
     boolean busy = full || backlog.isPresent() || work.isCommitting() || retries.isWaiting();
-    context.timeout(busy ? BUSY_POLL_MILLIS : pollMillis(nextCommit - now));
+    context.timeout(
+        busy ? BUSY_POLL_MILLIS : Math.min(schedule.idleMillis(now), LONGEST_POLL_MILLIS));
   }
 
   /** Never throws: the worker would swallow it and seek without telling the task. */
@@ -235,7 +232,7 @@ public final class Ingestion implements AutoCloseable {
   private boolean commitAndAwaitRoom(Collection<SinkRecord> polled) {
     long polledAt = clock.ticks();
     backlog.polled(polled, polledAt);
-    boolean due = isCommitDue(polledAt);
+    boolean due = schedule.isDue(work, polledAt);
     // One round at a time: a slow store lengthens the interval instead of piling up commits.
     boolean heldUp = due && work.isCommitting();
     if (due && !heldUp) {
@@ -255,17 +252,6 @@ public final class Ingestion implements AutoCloseable {
     return true;
   }
 
-  private boolean isCommitDue(long now) {
-    if (now >= nextCommit && work.isCommitting() && now >= nextSlowNotice) {
-      nextSlowNotice = now + SLOW_NOTICE_MILLIS;
-      LOG.warn(
-          "Commits take longer than {}, so they come less often. Use a longer interval, or fewer tasks for each table.",
-          ConnectorOptions.COMMIT_INTERVAL.key());
-    }
-    boolean spareAFile = work.isFlushed() && backlog.buffersEmptied(now, nextCommit);
-    return now >= nextCommit || spareAFile || backlog.isDrained(now);
-  }
-
   private void startCommit(long polledAt) {
     long now = clock.ticks();
     backlog.commitStarted(polledAt); // A wait since then is no silence of the topic's.
@@ -281,7 +267,7 @@ public final class Ingestion implements AutoCloseable {
     }
     work.commit(positions);
     track(SourceTimes::commitStarted);
-    nextCommit = now + share.settings().commitIntervalMillis();
+    schedule.started(now);
   }
 
   private void commitEverything() {
@@ -303,12 +289,6 @@ public final class Ingestion implements AutoCloseable {
     }
   }
 
-  private long pollMillis(long untilCommit) {
-    return untilCommit > 0
-        ? Math.min(untilCommit, LONGEST_POLL_MILLIS)
-        : Math.min(share.settings().commitIntervalMillis(), LONGEST_POLL_MILLIS);
-  }
-
   private void recoverOrFail(RuntimeException e) {
     if (e instanceof EarlyRecordException early) {
       TopicPartition waiting = early.at().topicPartition();
@@ -325,8 +305,7 @@ public final class Ingestion implements AutoCloseable {
       throw new ConnectException(cause.getMessage(), cause);
     }
     LOG.warn("Reading again from the safe offsets: {}", e.getMessage());
-    // Work that waits a whole long interval could meet the same conflict every time.
-    nextCommit = Math.min(nextCommit, clock.ticks() + RETRY_COMMIT_MILLIS);
+    schedule.retrySoon(clock.ticks());
     dropWork();
   }
 
