@@ -7,7 +7,7 @@ import java.util.Arrays;
 /**
  * Moves a position in each of many documents past the same field. Its values are mostly of one
  * kind, so a loop for that kind goes first, and the {@link Scanner} has the rest. Each loop is kept
- * short enough for the processor's registers: joined in one, they took three times as long.
+ * short enough for the processor's registers: joined in one, they took half as long again.
  *
  * <p>A lane that meets anything unexpected goes to {@link #LOST}, where the text must have zeros,
  * so that it stays there. For one thread.
