@@ -6,7 +6,6 @@ import io.tarn.cli.output.Format;
 import io.tarn.cli.output.OutputException;
 import io.tarn.cli.output.RowWriter;
 import io.tarn.cli.output.TerminalText;
-import io.tarn.store.option.Option;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.io.BufferedWriter;
@@ -95,7 +94,7 @@ public final class Main {
             .setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
             .registerConverter(TableName.class, Main::tableName)
-            .registerConverter(Duration.class, Main::duration)
+            .registerConverter(Duration.class, new Durations.Age())
             .setParameterExceptionHandler(Main::badUsage)
             .setExecutionExceptionHandler(Main::failure);
     line.getCommandSpec().usageMessage().footer(DEMO_HELP);
@@ -132,15 +131,6 @@ public final class Main {
       return TableName.parse(text);
     } catch (TarnException e) {
       throw new TypeConversionException(e.getMessage());
-    }
-  }
-
-  private static Duration duration(String text) {
-    try {
-      return Option.duration("the duration", "", "").parse(text);
-    } catch (TarnException e) {
-      throw new TypeConversionException(
-          "'" + text + "' is not a duration, such as 90 s, 12 h or 7 d");
     }
   }
 

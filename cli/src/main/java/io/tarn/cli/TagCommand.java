@@ -37,6 +37,7 @@ final class TagCommand {
     @Option(
         names = "--retain",
         paramLabel = "<duration>",
+        converter = Durations.Lifetime.class,
         description = "Remove the tag after this long, such as 7d.")
     private @Nullable Duration lifetime;
 

@@ -1,15 +1,19 @@
 package io.tarn.connect.settings;
 
 import io.tarn.store.option.Option;
+import io.tarn.store.storage.Locations;
 import java.util.List;
 
 /** The settings of the connector as a whole. */
 public final class ConnectorOptions {
   public static final Option<String> WAREHOUSE =
-      Option.text(
+      new Option<>(
           "tarn.warehouse",
+          "text",
           "",
-          "Where the tables go: a local path, or a `file:`, `s3:`, `s3a:`, `hdfs:` or `viewfs:` URI. Required.");
+          text -> text,
+          Locations::forWorkers,
+          "Where the tables go: an absolute path, or a `file:`, `s3:`, `s3a:`, `hdfs:` or `viewfs:` URI. Required.");
   public static final Option<Integer> COMMIT_INTERVAL =
       Option.integer(
           "tarn.commit.interval.ms", "10000", 1, "How often each task commits its tables.");

@@ -35,7 +35,7 @@ public final class FakeSite {
     files = new MemoryStorage(threads);
     storage = new FaultyStorage(files);
     config.put("name", "sink");
-    config.put("tarn.warehouse", "memory");
+    config.put("tarn.warehouse", "/memory");
     config.put("tarn.table.name", "cdc.${table}");
     config.put("tarn.commit.interval.ms", "" + INTERVAL_MILLIS);
     config.put("tarn.worker.lookup.size", "0");

@@ -44,9 +44,7 @@ public final class CommitOptions {
         && !options.containsKey(SchemaOptions.LOOKUP_SEQUENCE_FIELD)) {
       return lag;
     }
-    Duration retention =
-        DELETE_RETENTION.parse(
-            options.getOrDefault(STORED_DELETE_RETENTION, DELETE_RETENTION.fallback()));
+    Duration retention = DELETE_RETENTION.under("tarn.").in(options);
     return retention.compareTo(lag) > 0 ? retention : lag;
   }
 }

@@ -15,9 +15,20 @@ import java.util.function.Function;
  * @param kind how values are written, for the reference pages
  * @param fallback the default as a user would write it, or empty for none
  * @param parser throws {@link IllegalArgumentException} saying what it expected
+ * @param typedParser the same for what a user has just typed, which it holds to more
  */
 public record Option<T>(
-    String key, String kind, String fallback, Function<String, T> parser, String description) {
+    String key,
+    String kind,
+    String fallback,
+    Function<String, T> parser,
+    Function<String, T> typedParser,
+    String description) {
+
+  public Option(
+      String key, String kind, String fallback, Function<String, T> parser, String description) {
+    this(key, kind, fallback, parser, parser, description);
+  }
 
   public static Option<String> text(String key, String fallback, String description) {
     return new Option<>(key, "text", fallback, text -> text, description);
@@ -45,7 +56,19 @@ public record Option<T>(
 
   /** Written like {@code 10 min}. */
   public static Option<Duration> duration(String key, String fallback, String description) {
-    return new Option<>(key, "duration", fallback, OptionValues::duration, description);
+    return new Option<>(
+        key,
+        "duration",
+        fallback,
+        OptionValues::duration,
+        OptionValues::typedDuration,
+        description);
+  }
+
+  /** A duration after which data is removed. By default, it never is. */
+  public static Option<Duration> lifetime(String key, String description) {
+    return new Option<>(
+        key, "duration", "", OptionValues::duration, OptionValues::typedLifetime, description);
   }
 
   /** One of an enum's constants, written in lower case with dashes. */
@@ -65,22 +88,27 @@ public record Option<T>(
 
   /** The same option, for a place where its key has a prefix. */
   public Option<T> under(String prefix) {
-    return new Option<>(prefix + key, kind, fallback, parser, description);
+    return new Option<>(prefix + key, kind, fallback, parser, typedParser, description);
   }
 
   /** The value that is set, or else the default. */
   public T in(Map<String, String> options) {
-    return parse(options.getOrDefault(key, fallback));
+    return read(options.getOrDefault(key, fallback), parser);
   }
 
   /** The value that is set, for options whose default depends on others. */
   public Optional<T> ifSet(Map<String, String> options) {
-    return Optional.ofNullable(options.get(key)).map(this::parse);
+    return Optional.ofNullable(options.get(key)).map(text -> read(text, parser));
   }
 
+  /** A value that a user has typed. Stored values keep Paimon's meaning, through {@link #in}. */
   public T parse(String text) {
+    return read(text, typedParser);
+  }
+
+  private T read(String text, Function<String, T> reader) {
     try {
-      return parser.apply(text.strip());
+      return reader.apply(text.strip());
     } catch (IllegalArgumentException | ArithmeticException e) {
       throw new TarnException("%s cannot be '%s': %s.".formatted(key, text, e.getMessage()), e);
     }

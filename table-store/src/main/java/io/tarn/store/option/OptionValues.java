@@ -12,6 +12,11 @@ import java.util.stream.Stream;
 /** Reads option values as Paimon spells them. */
 final class OptionValues {
   private static final Pattern AMOUNT = Pattern.compile("(\\d{1,18})\\s*([a-z]*)");
+  private static final String MINUTES_OR_MONTHS =
+      "write minutes as min, and months in days, as in 180 d";
+
+  /** A time plus this many milliseconds still fits a long. */
+  private static final Duration LONGEST = Duration.ofDays(1_000_000_000);
 
   private OptionValues() {}
 
@@ -68,6 +73,34 @@ final class OptionValues {
       case "d", "day", "days" -> Duration.ofDays(count);
       default -> throw new IllegalArgumentException(usage);
     };
+  }
+
+  /** Paimon reads a bare number as milliseconds and {@code 6M} as minutes, which few mean. */
+  static Duration typedDuration(String text) {
+    Duration duration = duration(text);
+    if (text.matches("\\d+")) {
+      throw new IllegalArgumentException(
+          "add its unit, as in %1$s d, %1$s h, %1$s min, %1$s s or %1$s ms".formatted(text));
+    }
+    if (text.matches("\\d+\\s*M")) {
+      throw new IllegalArgumentException(MINUTES_OR_MONTHS);
+    }
+    if (duration.compareTo(LONGEST) > 0) {
+      throw new IllegalArgumentException("use at most " + LONGEST.toDays() + " d");
+    }
+    return duration;
+  }
+
+  static Duration typedLifetime(String text) {
+    Duration lifetime = typedDuration(text);
+    if (lifetime.isZero()) {
+      throw new IllegalArgumentException(
+          "that would remove everything at once. For no limit, leave it out");
+    }
+    if (text.matches("\\d+\\s*m")) {
+      throw new IllegalArgumentException(MINUTES_OR_MONTHS);
+    }
+    return lifetime;
   }
 
   private static Matcher amount(String text, String usage) {

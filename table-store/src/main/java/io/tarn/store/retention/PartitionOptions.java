@@ -18,9 +18,8 @@ public final class PartitionOptions {
   }
 
   public static final Option<Duration> LIFETIME =
-      Option.duration(
+      Option.lifetime(
           "partition.expiration-time",
-          "",
           "A partition is removed when its time is this far past. By default, never.");
   static final Option<Strategy> STRATEGY =
       Option.choice(

@@ -26,9 +26,8 @@ public final class RetentionOptions {
       Option.integer(
           "snapshot.expire.limit", "50", 1, "The most snapshots that one pass of expiry removes.");
   static final Option<Duration> PIN_LIFETIME =
-      Option.duration(
+      Option.lifetime(
           "consumer.expiration-time",
-          "",
           "A consumer's pin that is not set again for this long is removed. By default, never. Tarn's own pins stay.");
 
   public static final List<Option<?>> ALL =

@@ -31,10 +31,8 @@ public final class TagOptions {
       Option.integer(
           "tag.num-retained-max", "", 1, "How many automatic tags are kept. By default, all.");
   static final Option<Duration> LIFETIME =
-      Option.duration(
-          "tag.default-time-retained",
-          "",
-          "How long an automatic tag is kept. By default, for ever.");
+      Option.lifetime(
+          "tag.default-time-retained", "How long an automatic tag is kept. By default, for ever.");
   static final Option<ZoneId> CLOCK_ZONE =
       new Option<>(
           "sink.process-time-zone",

@@ -42,6 +42,7 @@ public final class Storages {
     if (warehouse.isBlank()) {
       throw new TarnException("The warehouse is empty. Give a folder's path or URI.");
     }
+    Locations.check(warehouse);
     Matcher prefix = SCHEME.matcher(warehouse);
     String scheme = prefix.lookingAt() ? prefix.group(1).toLowerCase(Locale.ROOT) : "";
     return switch (scheme) {

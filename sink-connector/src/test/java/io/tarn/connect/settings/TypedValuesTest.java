@@ -1,0 +1,60 @@
+package io.tarn.connect.settings;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tarn.connect.TarnSinkConnector;
+import io.tarn.store.option.Option;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TypedValuesTest {
+  private static Map<String, String> with(String key, String value) {
+    Map<String, String> settings =
+        new HashMap<>(Map.of("name", "sink", "topics", "orders", "tarn.warehouse", "/lake"));
+    settings.put(key, value);
+    return settings;
+  }
+
+  @Test
+  void everyDurationNeedsItsUnit() {
+    Stream<String> keys =
+        Stream.concat(
+            durations(SettingsCatalog.all()),
+            durations(TableOptions.all())
+                .flatMap(key -> Stream.of("tarn.table." + key, "tarn.tables.db.t." + key)));
+    assertThat(keys)
+        .hasSizeGreaterThan(10)
+        .allSatisfy(
+            key ->
+                assertThat(SettingsCheck.problems(with(key, "3000")).get(key))
+                    .as(key)
+                    .contains("3000 d"));
+  }
+
+  private static Stream<String> durations(Stream<Option<?>> options) {
+    return options.filter(option -> option.kind().equals("duration")).map(Option::key);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "tarn.table.partition.expiration-time, 30, 30 d",
+    "tarn.table.partition.expiration-time, 0 d, leave it out",
+    "tarn.table.partition.expiration-time, -1 d, use a duration",
+    "tarn.table.partition.expiration-time, 6m, months in days",
+    "tarn.table.tag.default-time-retained, 106751991167 d, at most",
+    "tarn.table.snapshot.time-retained, 1M, months in days",
+    "tarn.warehouse, lake, relative path",
+    "tarn.warehouse, ~/lake, whole path",
+    "tarn.warehouse, s3//lake/wh, s3://lake/wh",
+  })
+  void aSlipNeitherPassesNorStarts(String key, String value, String advice) {
+    assertThat(SettingsCheck.problems(with(key, value)).get(key)).contains(advice);
+    assertThatThrownBy(() -> new TarnSinkConnector().start(with(key, value)))
+        .hasMessageContaining(advice);
+  }
+}
