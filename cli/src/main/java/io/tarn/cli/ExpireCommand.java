@@ -1,6 +1,7 @@
 package io.tarn.cli;
 
 import io.tarn.store.TableStore;
+import io.tarn.store.retention.ClockCheck;
 import io.tarn.store.retention.Expiry;
 import io.tarn.store.retention.Freed;
 import io.tarn.store.retention.PartitionExpiry;
@@ -47,6 +48,9 @@ final class ExpireCommand extends CleanUp {
     int most = max != null ? count(max) : Math.max(stored.max(), least);
     if (most < least) {
       throw new TarnException("--retain-max is below --retain-min. Raise it.");
+    }
+    if (!dryRun) {
+      ClockCheck.requireNotAhead(store);
     }
     long partitions = PartitionExpiry.run(store, dryRun);
     if (partitions > 0) {

@@ -1,6 +1,7 @@
 package io.tarn.cli;
 
 import io.tarn.store.TableStore;
+import io.tarn.store.retention.ClockCheck;
 import io.tarn.store.retention.Freed;
 import io.tarn.store.retention.Vacuum;
 import java.time.Duration;
@@ -18,6 +19,9 @@ final class VacuumCommand extends CleanUp {
 
   @Override
   Freed remove(TableStore store, boolean dryRun, Consumer<Freed> progress) {
+    if (!dryRun && store.findHead().isPresent()) {
+      ClockCheck.requireNotAhead(store);
+    }
     return Vacuum.run(store, age, dryRun, progress);
   }
 }

@@ -7,11 +7,15 @@ import io.tarn.store.manifest.ManifestList;
 import io.tarn.store.manifest.Manifests;
 import io.tarn.store.schema.Schemas;
 import io.tarn.store.snapshot.History;
+import io.tarn.store.snapshot.Ledger;
+import io.tarn.store.snapshot.LedgerJson;
 import io.tarn.store.snapshot.LedgerPin;
 import io.tarn.store.snapshot.Pins;
 import io.tarn.store.snapshot.Snapshot;
 import io.tarn.store.snapshot.SnapshotDelta;
+import io.tarn.store.snapshot.SnapshotTimes;
 import io.tarn.store.snapshot.Snapshots;
+import io.tarn.store.snapshot.TableClock;
 import io.tarn.store.snapshot.TableState;
 import io.tarn.store.snapshot.Tag;
 import io.tarn.store.snapshot.Tags;
@@ -22,6 +26,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * One table's metadata, and the cache of its newest state. Thread-safe. Making one touches no
@@ -151,23 +156,34 @@ public final class TableStore {
 
   /** The table as of the last snapshot that was committed by then. */
   public TableState stateAsOf(Instant time) {
+    return stateAt(
+        snapshotAsOf(time)
+            .orElseThrow(
+                () ->
+                    new TarnException(
+                        "%s keeps no snapshot from as early as %s.".formatted(name, time))));
+  }
+
+  /** That snapshot's id, found without reading a manifest. */
+  public OptionalLong snapshotAsOf(Instant time) {
     List<Long> ids = snapshots.ids();
-    int low = 0;
-    for (int high = ids.size(); low < high; ) {
-      int middle = (low + high) >>> 1;
-      // One that has expired meanwhile is earlier than any that can be read.
-      boolean later =
-          snapshots
-              .find(ids.get(middle))
-              .filter(found -> Instant.ofEpochMilli(found.timeMillis()).isAfter(time))
-              .isPresent();
-      low = later ? low : middle + 1;
-      high = later ? middle : high;
-    }
-    if (low == 0) {
-      throw new TarnException("%s keeps no snapshot from as early as %s.".formatted(name, time));
-    }
-    return stateAt(ids.get(low - 1));
+    Ledger ledger =
+        ids.isEmpty()
+            ? Ledger.EMPTY
+            : snapshots
+                .find(ids.get(ids.size() - 1))
+                .flatMap(newest -> LedgerJson.read(newest, name))
+                .orElse(Ledger.EMPTY);
+    return times(ledger).lastBy(ids, time);
+  }
+
+  /** The times of the snapshots up to the one that has this ledger. */
+  public SnapshotTimes times(Ledger ledger) {
+    return new SnapshotTimes(snapshots, ledger, environment.clock().millis());
+  }
+
+  public TableClock clock() {
+    return new TableClock(environment.clock(), snapshots, history);
   }
 
   public Tag tag(String tagName) {

@@ -1,13 +1,11 @@
 package io.tarn.table;
 
 import io.tarn.store.TableStore;
-import io.tarn.store.lookup.Bisection;
 import io.tarn.store.manifest.Manifest;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.Snapshot;
 import io.tarn.store.snapshot.TableState;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -41,7 +39,10 @@ final class ScanVersion {
   }
 
   static ScanVersion asOf(Instant time) {
-    return new ScanVersion(store -> store.stateAsOf(time), store -> lastBy(store, time), false);
+    return new ScanVersion(
+        store -> store.stateAsOf(time),
+        store -> store.snapshots().find(store.snapshotAsOf(time).orElse(0)),
+        false);
   }
 
   static ScanVersion tag(String name) {
@@ -73,20 +74,5 @@ final class ScanVersion {
     }
     TableState state = whole.apply(store);
     return new Found(state.schema(), wanted -> state);
-  }
-
-  private static Optional<Snapshot> lastBy(TableStore store, Instant time) {
-    List<Long> ids = store.snapshots().ids();
-    int later =
-        Bisection.first(
-            0,
-            ids.size(),
-            at ->
-                store
-                    .snapshots()
-                    .find(ids.get(at))
-                    .filter(found -> Instant.ofEpochMilli(found.timeMillis()).isAfter(time))
-                    .isPresent());
-    return later == 0 ? Optional.empty() : store.snapshots().find(ids.get(later - 1));
   }
 }

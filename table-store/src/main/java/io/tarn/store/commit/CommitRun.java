@@ -103,15 +103,16 @@ final class CommitRun {
     if (found.isEmpty()) {
       return Optional.of(conflict("the table was dropped"));
     }
-    if (clock.millis() - startMillis > Committer.MAX_NEW_FILE_AGE.toMillis()) {
+    TableState head = found.get();
+    long orphanMillis = Conflicts.orphanMillis(commit, head, clock.millis());
+    if (startMillis < orphanMillis) {
       return Optional.of(
           conflict("its manifests are so old that they may have been removed as orphans"));
     }
-    TableState head = found.get();
     SnapshotDraft.Proposal proposal;
     try {
       Optional<String> reason =
-          Conflicts.find(commit, head, clock.millis()).or(() -> runChecks(head));
+          Conflicts.find(commit, head, orphanMillis).or(() -> runChecks(head));
       if (reason.isPresent()) {
         return reason.map(this::conflict);
       }

@@ -29,14 +29,24 @@ final class Conflicts {
     this.head = head;
   }
 
-  static Optional<String> find(Commit commit, TableState head, long nowMillis) {
+  static Optional<String> find(Commit commit, TableState head, long orphanMillis) {
     Conflicts conflicts = new Conflicts(commit, head);
     return conflicts
         .otherTable()
         .or(conflicts::otherBucketCount)
         .or(conflicts::belowHorizon)
-        .or(() -> conflicts.tooOld(nowMillis))
+        .or(() -> conflicts.tooOld(orphanMillis))
         .or(conflicts::filesDisagree);
+  }
+
+  /**
+   * A file from before this time may have been removed as an orphan. A vacuum since the work began
+   * says how far it went, which holds even if its clock was ahead.
+   */
+  static long orphanMillis(Commit commit, TableState head, long nowMillis) {
+    long byAge = nowMillis - Committer.MAX_NEW_FILE_AGE.toMillis();
+    long vacuumed = head.ledger().vacuumedMillis();
+    return vacuumed == commit.base().ledger().vacuumedMillis() ? byAge : Math.max(byAge, vacuumed);
   }
 
   private Optional<String> otherTable() {
@@ -92,11 +102,11 @@ final class Conflicts {
         : Optional.empty();
   }
 
-  private Optional<String> tooOld(long nowMillis) {
+  private Optional<String> tooOld(long orphanMillis) {
     Set<String> moved = names(commit.removed());
     return Stream.concat(commit.added().stream(), commit.changelog().stream())
         .map(FileEntry::file)
-        .filter(file -> nowMillis - file.creationMillis() > Committer.MAX_NEW_FILE_AGE.toMillis())
+        .filter(file -> file.creationMillis() < orphanMillis)
         .filter(file -> !moved.contains(file.name()))
         .findFirst()
         .map(file -> file.name() + " is so old that it may have been removed as an orphan");

@@ -1,6 +1,7 @@
 package io.tarn.store.commit;
 
 import io.tarn.store.TableStore;
+import io.tarn.store.environment.Clock;
 import io.tarn.store.index.IndexDraft;
 import io.tarn.store.manifest.FileEntry;
 import io.tarn.store.manifest.Manifest;
@@ -13,6 +14,8 @@ import io.tarn.store.snapshot.CommitKind;
 import io.tarn.store.snapshot.Ledger;
 import io.tarn.store.snapshot.LedgerJson;
 import io.tarn.store.snapshot.Snapshot;
+import io.tarn.store.snapshot.SnapshotTimes;
+import io.tarn.store.snapshot.Snapshots;
 import io.tarn.store.snapshot.TableState;
 import java.util.List;
 import java.util.Map;
@@ -148,11 +151,17 @@ final class SnapshotDraft {
   private Snapshot snapshot(TableState head, ManifestList base, Fixed files, TableIndex index) {
     Snapshot parent = head.snapshot();
     long now = store.environment().clock().millis();
+    Snapshots.Stored stored = head.stored();
+    long time = stored == null ? now : store.clock().timeAfter(stored, now);
     Ledger ledger =
-        commit
-            .ledger()
-            .apply(head.ledger().covering(commit.added()).covering(commit.changelog()))
-            .aged(now, CommitOptions.horizonLag(head.schema()));
+        commit.ledger().apply(head.ledger().covering(commit.added()).covering(commit.changelog()));
+    if (parent != null && time < parent.timeMillis()) {
+      ledger = SnapshotTimes.corrected(ledger, parent.id() + 1, time);
+    }
+    // A clock that is ahead would pass the mark early, and one that is behind would backdate it.
+    if (store.clock().isTrusted() && time - now <= Clock.TOLERANCE_MILLIS) {
+      ledger = ledger.aged(now, CommitOptions.horizonLag(head.schema()));
+    }
     if (commit.kind() == CommitKind.APPEND && !commit.added().isEmpty()) {
       ledger = DeltaCommits.count(ledger, head.schema());
     }
@@ -168,8 +177,7 @@ final class SnapshotDraft {
         user,
         identifier,
         commit.kind(),
-        // Time travel searches by time, so a slow clock must not put snapshots out of order.
-        parent == null ? now : Math.max(now, parent.timeMillis()),
+        time,
         (parent == null ? 0 : parent.totalRecords()) + deltaRecords,
         deltaRecords,
         rows(commit.changelog()),

@@ -9,9 +9,18 @@ import java.util.concurrent.TimeoutException;
 
 /** The machine's clock. */
 final class SystemClock implements Clock {
+  /** One for the process, so that a task which starts during a jump is not misled either. */
+  private static final SteadyTime TIME =
+      new SteadyTime(System::currentTimeMillis, new SystemClock()::ticks);
+
   @Override
   public long millis() {
-    return System.currentTimeMillis();
+    return TIME.millis();
+  }
+
+  @Override
+  public boolean isSettled() {
+    return TIME.isSettled();
   }
 
   @Override

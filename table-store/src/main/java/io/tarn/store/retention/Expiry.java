@@ -3,6 +3,7 @@ package io.tarn.store.retention;
 import io.tarn.store.TableStore;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.LedgerPin;
+import io.tarn.store.snapshot.SnapshotTimes;
 import io.tarn.store.snapshot.TableState;
 import io.tarn.store.storage.MissingFileException;
 import io.tarn.table.TarnException;
@@ -61,13 +62,14 @@ public final class Expiry {
       int limit,
       boolean dryRun) {
     refuseLongerChangelog(store, head.schema());
+    SnapshotTimes times = store.times(head.ledger());
     long firstKept =
         retention.firstKept(
             earliest,
             head.snapshotId(),
             Math.min(earliest + limit, Holds.oldestNeeded(store, head, dryRun)),
             store.environment().clock().millis(),
-            id -> store.snapshots().get(id).timeMillis());
+            id -> times.atLatest(store.snapshots().get(id)));
     if (!dryRun
         && firstKept > earliest
         && store.pins().get(LedgerPin.NAME).orElse(firstKept) < firstKept) {

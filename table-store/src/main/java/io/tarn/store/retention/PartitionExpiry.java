@@ -98,7 +98,8 @@ public final class PartitionExpiry implements Chore {
       return Set.of();
     }
     PartitionOptions.check(schema);
-    Instant cutoff = Instant.ofEpochMilli(nowMillis).minus(lifetime.get());
+    Instant now = Instant.ofEpochMilli(nowMillis);
+    Instant cutoff = now.minus(lifetime.get());
     boolean byValues =
         PartitionOptions.STRATEGY.in(schema.options()) == PartitionOptions.Strategy.VALUES_TIME;
     PartitionTimes times = new PartitionTimes(schema);
@@ -107,6 +108,7 @@ public final class PartitionExpiry implements Chore {
       boolean isOld =
           byValues
               ? times.of(bucket.partition()).filter(cutoff::isAfter).isPresent()
+                  && !times.isCurrent(bucket.partition(), now)
               : head.files(bucket).stream()
                   .allMatch(file -> file.creationMillis() < cutoff.toEpochMilli());
       old.merge(bucket.partition(), isOld, Boolean::logicalAnd);

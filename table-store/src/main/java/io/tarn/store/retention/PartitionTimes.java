@@ -13,6 +13,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
+import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.Comparator;
@@ -54,10 +55,37 @@ final class PartitionTimes {
 
   /** Empty if the values are no time, and then the partition is kept. */
   Optional<Instant> of(BinaryRow partition) {
+    return read(partition).flatMap(PartitionTimes::instant);
+  }
+
+  /** Whether the hour, day, month or year that the values name has not ended by then. */
+  boolean isCurrent(BinaryRow partition, Instant now) {
+    return read(partition)
+        .flatMap(
+            time ->
+                instant(time).map(start -> start.atZone(ZoneOffset.UTC).plus(1, span(time, start))))
+        .filter(end -> end.toInstant().isAfter(now))
+        .isPresent();
+  }
+
+  /** Times of day do not say how fine they are, so a full hour counts as the whole hour. */
+  private static ChronoUnit span(TemporalAccessor time, Instant start) {
+    if (time.query(TemporalQueries.localDate()) == null
+        && !time.isSupported(ChronoField.INSTANT_SECONDS)) {
+      return time.isSupported(ChronoField.MONTH_OF_YEAR) ? ChronoUnit.MONTHS : ChronoUnit.YEARS;
+    }
+    if (time.query(TemporalQueries.localTime()) == null
+        && !time.isSupported(ChronoField.INSTANT_SECONDS)) {
+      return ChronoUnit.DAYS;
+    }
+    return start.truncatedTo(ChronoUnit.HOURS).equals(start) ? ChronoUnit.HOURS : ChronoUnit.MILLIS;
+  }
+
+  private Optional<TemporalAccessor> read(BinaryRow partition) {
     Batch row = partition.toBatch(fields);
     Object first = Values.get(row.column(0), 0);
     if (pattern.isEmpty() && first instanceof TemporalAccessor time) {
-      return instant(time);
+      return Optional.of(time);
     }
     Map<String, String> texts = new HashMap<>();
     for (int c = 0; c < fields.size(); c++) {
@@ -80,7 +108,8 @@ final class PartitionTimes {
           .filter(
               time ->
                   parsed.query(TemporalQueries.localDate()) != null
-                      || formatter.format(time.atZone(ZoneOffset.UTC)).equals(text));
+                      || formatter.format(time.atZone(ZoneOffset.UTC)).equals(text))
+          .map(time -> parsed);
     } catch (DateTimeException e) {
       return Optional.empty();
     }

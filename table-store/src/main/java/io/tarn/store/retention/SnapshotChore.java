@@ -1,7 +1,7 @@
 package io.tarn.store.retention;
 
 import io.tarn.store.TableStore;
-import io.tarn.store.snapshot.Snapshot;
+import io.tarn.store.snapshot.SnapshotTimes;
 import io.tarn.store.snapshot.TableState;
 import io.tarn.store.storage.StorageException;
 import java.util.Map;
@@ -72,6 +72,7 @@ final class SnapshotChore implements Chore {
 
   private void note(TableStore store, long id) {
     earliest = id;
-    replacedMillis = store.snapshots().find(id + 1).map(Snapshot::timeMillis).orElse(0L);
+    SnapshotTimes times = store.times(store.cachedHead().ledger());
+    replacedMillis = store.snapshots().find(id + 1).map(times::atLatest).orElse(0L);
   }
 }

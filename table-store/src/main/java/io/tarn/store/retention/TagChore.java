@@ -4,16 +4,19 @@ import io.tarn.store.TableStore;
 import io.tarn.store.commit.Commit;
 import io.tarn.store.commit.CommitOutcome;
 import io.tarn.store.commit.Committer;
+import io.tarn.store.environment.Clock;
 import io.tarn.store.rewrite.Draft;
 import io.tarn.store.snapshot.CommitKind;
 import io.tarn.store.snapshot.InputTimes;
 import io.tarn.store.snapshot.Ledger;
 import io.tarn.store.snapshot.Replay;
+import io.tarn.store.snapshot.Snapshot;
 import io.tarn.store.snapshot.TableState;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -48,13 +51,21 @@ final class TagChore implements Chore {
   /** The watermark trails the clock, so the clock says when it is worth asking for. */
   @Override
   public boolean isDue(TableState head, long nowMillis) {
-    return isSweepDue(head, nowMillis) || untagged(head, nowMillis).isPresent();
+    return isSweepDue(head, nowMillis)
+        || premature(head).isPresent()
+        || untagged(head, nowMillis).isPresent();
   }
 
   @Override
   public boolean run(TableStore store, Runnable pulse) {
     long now = store.environment().clock().millis();
     TableState head = store.head();
+    Optional<String> premature = premature(head);
+    if (premature.isPresent()) {
+      store.tags().find(premature.get()).ifPresent(tag -> Tagging.delete(store, tag, false));
+      commit(store, head, ledger -> ledger.withNote(NOTE, null));
+      return true;
+    }
     boolean byWatermark =
         TagOptions.CREATION.in(head.schema().options()) == TagOptions.Creation.WATERMARK;
     boolean tagged = byWatermark ? tagByWatermark(store, head, now) : tagByClock(store, head, now);
@@ -82,9 +93,11 @@ final class TagChore implements Chore {
     Map<String, String> options = head.schema().options();
     Instant due = end.get().atZone(zone(options)).toInstant().plus(TagOptions.DELAY.in(options));
     long earliest = store.snapshots().earliestId().orElseThrow();
-    long late = store.snapshots().get(earliest).timeMillis() - due.toEpochMilli();
+    long late =
+        store.times(head.ledger()).atLatest(store.snapshots().get(earliest)) - due.toEpochMilli();
     long id = late > MAX_LATE_MILLIS ? 0 : late > 0 ? earliest : store.stateAsOf(due).snapshotId();
-    boolean existed = store.schemas().get(0).timeMillis() <= due.toEpochMilli();
+    long created = store.schemas().get(0).timeMillis();
+    boolean existed = created <= due.toEpochMilli() || created > now + Clock.TOLERANCE_MILLIS;
     finish(store, head, end.get(), existed ? id : 0);
     return true;
   }
@@ -139,6 +152,21 @@ final class TagChore implements Chore {
       return committed.state();
     }
     throw Draft.unfinished("tagging", store, outcome);
+  }
+
+  /**
+   * The last tag, if a clock that was ahead made it: its period is yet to start in every zone. It
+   * would stand for rows that it lacks, and no period before it would be tagged.
+   */
+  private static Optional<String> premature(TableState head) {
+    Snapshot newest = head.snapshot();
+    String last = head.ledger().notes().get(NOTE);
+    if (newest == null || last == null) {
+      return Optional.empty();
+    }
+    LocalDateTime latest =
+        LocalDateTime.ofInstant(Instant.ofEpochMilli(newest.timeMillis()), ZoneOffset.MAX);
+    return Optional.of(last).filter(name -> name.compareTo(TagPeriod.HOURLY.nameOf(latest)) > 0);
   }
 
   /** The end of the last period that is over by then, unless it has been tagged. */

@@ -100,6 +100,7 @@ public final class Tagging {
     List<String> surplus =
         tags.stream()
             .map(Tag::name)
+            .filter(name -> TagOptions.CREATION.in(options) != TagOptions.Creation.NONE)
             .filter(TagOptions.PERIOD.in(options)::isName)
             .sorted(Comparator.reverseOrder())
             .skip(TagOptions.MAX_RETAINED.ifSet(options).orElse(Integer.MAX_VALUE))

@@ -38,6 +38,7 @@ public final class Upkeep {
   private final String user;
   private List<Paced> chores = List.of();
   private String tableId = "";
+  private long lastMillis;
 
   public Upkeep(String user) {
     this.user = user;
@@ -46,17 +47,21 @@ public final class Upkeep {
   /** Does what is due, and says whether to do another round at once. Touches storage only then. */
   public boolean round(TableStore store, BooleanSupplier cancelled) {
     TableState head = store.cachedHead();
-    if (chores.isEmpty() || !tableId.equals(head.ledger().tableId())) {
+    if (!store.clock().isTrusted()) {
+      return false;
+    }
+    Clock clock = store.environment().clock();
+    long now = clock.millis();
+    // The times that the chores remember are void once the clock has gone back.
+    boolean wentBack = now < lastMillis - Clock.TOLERANCE_MILLIS;
+    lastMillis = now;
+    if (chores.isEmpty() || wentBack || !tableId.equals(head.ledger().tableId())) {
       tableId = head.ledger().tableId();
       chores =
-          Stream.of(
-                  new TagChore(user, store.environment().clock().millis()),
-                  new PartitionExpiry(),
-                  new SnapshotChore())
+          Stream.of(new TagChore(user, now), new PartitionExpiry(), new SnapshotChore())
               .map(Paced::new)
               .toList();
     }
-    Clock clock = store.environment().clock();
     boolean again = false;
     for (Paced paced : chores) {
       if (clock.ticks() < paced.notBefore || cancelled.getAsBoolean()) {

@@ -68,6 +68,11 @@ public final class Vacuum {
     Vacuum vacuum = new Vacuum(store, store.environment().clock().millis() - age.toMillis());
     vacuum.find(head.schema().partitionKeys());
     vacuum.spareNamed();
+    if (head.snapshotId() == 0 && !vacuum.orphans.isEmpty()) {
+      throw new TarnException(
+          "Cannot vacuum %s: it has files but no snapshot, so all of them would go. If it is being copied or restored, let that finish."
+              .formatted(store.name()));
+    }
     if (!dryRun && !vacuum.orphans.isEmpty()) {
       vacuum.overtakeStalledWriters();
       vacuum.spareNamed();
@@ -123,7 +128,10 @@ public final class Vacuum {
     }
     CommitOutcome outcome =
         new Committer(store, "tarn-vacuum-" + store.environment().newId())
-            .commit(Commit.builder(CommitKind.COMPACT, head).build());
+            .commit(
+                Commit.builder(CommitKind.COMPACT, head)
+                    .ledger(ledger -> ledger.withVacuumed(cutoffMillis))
+                    .build());
     if (!(outcome instanceof CommitOutcome.Committed)) {
       throw Draft.unfinished("vacuum", store, outcome);
     }

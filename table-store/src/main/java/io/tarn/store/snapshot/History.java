@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -44,6 +45,7 @@ public final class History {
   private final Manifests manifests;
   private final Deltas deltas;
   private final AtomicReference<@Nullable TableState> cached = new AtomicReference<>();
+  private final AtomicLong firstSeenMillis = new AtomicLong();
 
   public History(TableName name, Schemas schemas, Snapshots snapshots, Manifests manifests) {
     this.name = name;
@@ -59,8 +61,19 @@ public final class History {
     TableState head = known == null ? null : follow(known);
     // The schema is read last, so it is at least as new as every file.
     Optional<TableState> found = head == null ? open() : schemas.latest().map(head::withSchema);
+    found.ifPresent(
+        state -> {
+          Snapshot newest = state.snapshot();
+          firstSeenMillis.compareAndSet(
+              0, newest == null ? state.schema().timeMillis() : newest.timeMillis());
+        });
     offer(known, found.orElse(null));
     return found;
+  }
+
+  /** The time of the first head that this object saw, or 0. */
+  long firstSeenMillis() {
+    return firstSeenMillis.get();
   }
 
   public Optional<TableState> cachedHead() {

@@ -23,6 +23,7 @@ import java.util.UUID;
 public final class InputTimes {
   public static final long UNKNOWN = Long.MIN_VALUE;
   private static final int VERSION = 1;
+  private static final long MAX_LEAD_MILLIS = Duration.ofDays(1).toMillis();
 
   /**
    * What a partition's task last said, of records that were durable in all their tables.
@@ -70,6 +71,7 @@ public final class InputTimes {
                       passed.accept(
                           times
                               .read(partition)
+                              .filter(time -> isCredible(time.sourceMillis(), time.writtenMillis()))
                               .map(time -> time.passed(idleTimeout))
                               .orElse(UNKNOWN)));
             });
@@ -78,10 +80,21 @@ public final class InputTimes {
         : OptionalLong.of(passed.getMin());
   }
 
-  /** Makes the partition count, and returns the source time that it has passed. */
+  /**
+   * Makes the partition count, and returns the source time that it has passed. One that was far in
+   * the future when it was written came from a wrong clock, and proves nothing.
+   */
   public long register(InputPartition partition) {
     storage.publish(path(partition), encode(new Time(UNKNOWN, 0, 0)));
-    return read(partition).map(Time::sourceMillis).orElse(UNKNOWN);
+    return read(partition)
+        .filter(time -> isCredible(time.sourceMillis(), time.writtenMillis()))
+        .map(Time::sourceMillis)
+        .orElse(UNKNOWN);
+  }
+
+  /** Whether a source can have passed that time by now, even with its zone set wrongly. */
+  public static boolean isCredible(long sourceMillis, long nowMillis) {
+    return sourceMillis <= nowMillis + MAX_LEAD_MILLIS;
   }
 
   public void write(InputPartition partition, Time time) {

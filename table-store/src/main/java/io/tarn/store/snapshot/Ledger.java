@@ -1,5 +1,6 @@
 package io.tarn.store.snapshot;
 
+import io.tarn.store.environment.Clock;
 import io.tarn.store.manifest.FileEntry;
 import java.time.Duration;
 import java.util.Collections;
@@ -33,6 +34,7 @@ public record Ledger(
   public static final Ledger EMPTY = new Ledger("", 0, 0, -1, null, Map.of(), Map.of());
 
   private static final String WATERMARK = "watermark";
+  private static final String VACUUMED = "vacuumed";
 
   /** The highest sequence number at some time. */
   public record Mark(long sequence, long millis) {}
@@ -105,6 +107,15 @@ public record Ledger(
     return withNote(WATERMARK, Long.toString(millis));
   }
 
+  /** The last vacuum took the unnamed files from before this time. */
+  public long vacuumedMillis() {
+    return Long.parseLong(notes.getOrDefault(VACUUMED, "0"));
+  }
+
+  public Ledger withVacuumed(long millis) {
+    return withNote(VACUUMED, Long.toString(millis));
+  }
+
   /** Covers the sequence numbers of these files. */
   public Ledger covering(List<FileEntry> files) {
     return withHighestSequence(
@@ -113,6 +124,11 @@ public record Ledger(
 
   /** Makes a mark that is {@code lag} old the horizon, and sets the next mark. */
   public Ledger aged(long nowMillis, Duration lag) {
+    if (mark != null && mark.millis() > nowMillis + Clock.TOLERANCE_MILLIS) {
+      // A clock that was ahead set it. Its true time is unknown, but is no later than this.
+      Mark redated = new Mark(mark.sequence(), nowMillis);
+      return new Ledger(tableId, epoch, highestSequence, horizon, redated, inputs, notes);
+    }
     if (mark != null && Duration.ofMillis(nowMillis - mark.millis()).compareTo(lag) < 0) {
       return this;
     }

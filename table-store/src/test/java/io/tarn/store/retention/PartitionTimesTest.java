@@ -15,6 +15,24 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class PartitionTimesTest {
   @ParameterizedTest
+  @CsvSource({
+    "2027, yyyy, 2028-01-01T00:00:00Z",
+    "2027-06, yyyy-MM, 2027-07-01T00:00:00Z",
+    "20270615, yyyyMMdd, 2027-06-16T00:00:00Z",
+    "2027061507, yyyyMMddHH, 2027-06-15T08:00:00Z"
+  })
+  void aPartitionIsCurrentUntilItsPeriodEnds(String day, String formatter, Instant end) {
+    TableSchema schema =
+        TestSchemas.of(
+            "day STRING, v INT", "", "day", "partition.timestamp-formatter=" + formatter);
+    Batch row = new Batch(schema.fields());
+    Values.set(row.column(0), row.addRows(1), day);
+    BinaryRow partition = BinaryRow.of(row, schema.partitionColumns(), 0);
+    assertThat(new PartitionTimes(schema).isCurrent(partition, end.minusMillis(1))).isTrue();
+    assertThat(new PartitionTimes(schema).isCurrent(partition, end)).isFalse();
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       value = {
