@@ -2,6 +2,7 @@ package io.tarn.cli;
 
 import io.tarn.cli.output.RowWriter;
 import io.tarn.cli.transfer.BulkLoad;
+import io.tarn.cli.transfer.FileOrder;
 import io.tarn.cli.transfer.ImportFiles;
 import io.tarn.connect.settings.StoredOptions;
 import io.tarn.connect.settings.TableOptions;
@@ -23,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -64,11 +66,21 @@ final class ImportCommand implements Runnable {
       description = "Confirm that the files hold masked values for the table's masked columns.")
   private boolean alreadyMasked;
 
+  @Option(
+      names = "--null-missing-fields",
+      description =
+          "Let a nested value replace the stored one even if it lacks some of its fields.")
+  private boolean nullFields;
+
   @Override
   public void run() {
     options.forEach(ImportCommand::checkOption);
     TableOptions.check(options);
-    ImportFiles files = new ImportFiles(paths, skipped);
+    List<Path> ordered = FileOrder.ofArguments(paths);
+    if (!ordered.equals(paths)) {
+      output.say("Taking the files in the order of the numbers in their names.");
+    }
+    ImportFiles files = new ImportFiles(ordered, skipped);
     Environment environment = Environment.system();
     Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
     try (Storage storage = Storages.open(table.location(), table.settings());
@@ -126,6 +138,12 @@ final class ImportCommand implements Runnable {
         throw refusal(
             "it has no column '%s'. Add it with 'tarn alter', or give --skip-column"
                 .formatted(name));
+      }
+      Optional<String> lacked = files.lackedField(schema.fields().get(column));
+      if (schema.hasPrimaryKey() && lacked.isPresent() && !nullFields) {
+        throw refusal(
+            "a file lacks the field '%s', which would become null in each row that it replaces. Give --skip-column %s, or --null-missing-fields"
+                .formatted(lacked.get(), name));
       }
       if (!alreadyMasked && Masks.isMasked(schema, schema.fields().get(column))) {
         throw refusal(

@@ -61,6 +61,9 @@ final class RollbackCommand implements Runnable {
               : rollback
                   .run(file -> output.say("%d files restored.".formatted(done.incrementAndGet())))
                   .snapshotId();
+      if (snapshot != null) {
+        output.say(UndoTag.create(store, "rollback", snapshot - 1));
+      }
       try (RowWriter out =
           output.open(
               "to_snapshot", "new_snapshot", "files_removed", "files_restored", "bytes_restored")) {

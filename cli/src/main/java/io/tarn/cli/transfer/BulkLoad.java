@@ -20,6 +20,7 @@ import io.tarn.table.TarnException;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BulkLoad {
   private static final long MAX_BUFFER_BYTES = 64 << 20;
+
+  /** Bounds a flush of rows that take values from stored ones, whose size is not known. */
+  private static final int MAX_INCOMPLETE_ROWS = 65_536;
+
   private static final int ATTEMPTS = 5;
 
   private final TableStore store;
@@ -62,8 +67,8 @@ public final class BulkLoad {
   }
 
   /**
-   * Loads what {@code source} gives in a schema's columns, which it may be asked for again. Returns
-   * the row count.
+   * Loads what {@code source} gives in a schema's columns, which it may be asked for again. A
+   * column that a batch leaves out keeps its stored value. Returns the row count.
    */
   public long run(Function<TableSchema, BatchReader> source) {
     TableSchema schema = store.head().schema();
@@ -74,8 +79,12 @@ public final class BulkLoad {
     try (BatchReader rows = source.apply(schema)) {
       Batch part = new Batch(schema.fields());
       for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+        if (!batch.fields().equals(part.fields())) {
+          commitPart(part);
+          part = new Batch(batch.fields());
+        }
         part.append(batch, 0, batch.size());
-        if (part.usedBytes() >= bufferBytes(schema)) {
+        if (isFull(part.usedBytes(), part.size(), batch, schema)) {
           commitPart(part);
         }
       }
@@ -95,8 +104,33 @@ public final class BulkLoad {
     return schema.hasPrimaryKey() && !EngineOptions.combines(schema);
   }
 
-  private static long bufferBytes(TableSchema schema) {
-    return Math.min(MAX_BUFFER_BYTES, WriteOptions.BUFFER_SIZE.in(schema.options()));
+  private static boolean isFull(long bytes, int rows, Batch last, TableSchema schema) {
+    return bytes >= Math.min(MAX_BUFFER_BYTES, WriteOptions.BUFFER_SIZE.in(schema.options()))
+        || (rows >= MAX_INCOMPLETE_ROWS && kept(last, schema).length > 0);
+  }
+
+  /** The columns in which the batch's rows keep the values of those that they replace. */
+  private static int[] kept(Batch batch, TableSchema schema) {
+    return IntStream.range(0, schema.hasPrimaryKey() ? schema.fields().size() : 0)
+        .filter(c -> Casts.indexOfId(batch.fields(), schema.fields().get(c).id()) < 0)
+        .toArray();
+  }
+
+  private static void add(Batch batch, ChangeBuffer buffer) {
+    int[] kept = kept(batch, buffer.schema());
+    // Only a buffer's newest row can be marked.
+    int step = kept.length == 0 ? batch.size() : 1;
+    for (int from = 0; from < batch.size(); from += step) {
+      int first = buffer.size();
+      // By field id, since a task may have changed the columns after these rows were read.
+      Casts.append(batch, from, from + step, buffer.batch());
+      for (int row = first; row < buffer.size(); row++) {
+        buffer.setKind(row, ChangeKind.INSERT);
+      }
+      for (int column : kept) {
+        buffer.markUnchanged(column);
+      }
+    }
   }
 
   private void commitPart(Batch part) {
@@ -147,14 +181,9 @@ public final class BulkLoad {
     long count = 0;
     try (BatchReader rows = source.apply(schema)) {
       for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
-        int first = buffer.size();
-        // By field id, since a task may have changed the columns after these rows were read.
-        Casts.append(batch, 0, batch.size(), buffer.batch());
-        for (int row = first; row < buffer.size(); row++) {
-          buffer.setKind(row, ChangeKind.INSERT);
-        }
+        add(batch, buffer);
         count += batch.size();
-        if (buffer.weight() >= bufferBytes(schema)) {
+        if (isFull(buffer.weight(), buffer.size(), batch, schema)) {
           writer.flush(buffer);
           buffer.clear();
           progress.accept(committedRows + count);

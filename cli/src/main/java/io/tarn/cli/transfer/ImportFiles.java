@@ -18,8 +18,11 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The files of one import, with the columns that they have between them. */
@@ -30,7 +33,7 @@ public final class ImportFiles {
   /** The types under each name, as they first appear. */
   private final Map<String, Set<DataType>> columns = new LinkedHashMap<>();
 
-  /** Reads each file's schema. A folder stands for its files, in order of name. */
+  /** Reads each file's schema. A folder stands for its files, in natural order. */
   public ImportFiles(List<Path> paths, Set<String> skipped) {
     this.skipped = skipped;
     paths.forEach(path -> files.addAll(Files.isDirectory(path) ? children(path) : List.of(path)));
@@ -62,7 +65,7 @@ public final class ImportFiles {
       children =
           listing
               .filter(child -> !String.valueOf(child.getFileName()).matches("(?s)[._].*"))
-              .sorted()
+              .sorted(FileOrder.NATURAL)
               .toList();
     } catch (IOException e) {
       throw unreadable(folder, e);
@@ -101,6 +104,32 @@ public final class ImportFiles {
 
   public Set<String> columnNames() {
     return Collections.unmodifiableSet(columns.keySet());
+  }
+
+  /** A field that the table has within this column and some file lacks there, as in a.b. */
+  public Optional<String> lackedField(Field column) {
+    return columns.getOrDefault(column.name(), Set.of()).stream()
+        .flatMap(type -> lacked(column.name(), column.type(), type))
+        .findFirst();
+  }
+
+  private static Stream<String> lacked(String path, DataType stored, DataType given) {
+    if (stored.kind() != given.kind()) {
+      return Stream.empty();
+    }
+    Map<String, DataType> fields =
+        given.fields().stream().collect(Collectors.toMap(Field::name, Field::type));
+    return Stream.concat(
+        IntStream.range(0, stored.elements().size())
+            .boxed()
+            .flatMap(i -> lacked(path, stored.elements().get(i), given.elements().get(i))),
+        stored.fields().stream()
+            .flatMap(
+                field -> {
+                  String inner = path + "." + field.name();
+                  DataType type = fields.get(field.name());
+                  return type == null ? Stream.of(inner) : lacked(inner, field.type(), type);
+                }));
   }
 
   /** A table that holds every file's columns, with no options yet. */

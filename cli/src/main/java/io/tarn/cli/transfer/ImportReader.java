@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One file's rows in a table's columns, which are matched by name. A value fits exactly or is
- * refused.
+ * refused. Batches leave out the columns that the file lacks, unless those cannot be null.
  */
 final class ImportReader implements BatchReader {
   private static final int BATCH_ROWS = 1024;
@@ -42,14 +43,21 @@ final class ImportReader implements BatchReader {
 
   ImportReader(Path file, TableSchema schema, Set<String> skipped) {
     this.file = file;
-    batch = new Batch(schema.fields());
-    required =
-        IntStream.range(0, batch.width()).filter(c -> !batch.column(c).type().nullable()).toArray();
     try {
       records = Records.open(file);
     } catch (IOException | RuntimeException e) {
       throw ImportFiles.unreadable(file, e);
     }
+    Set<String> given = new HashSet<>(records.columns().keySet());
+    given.removeAll(skipped);
+    batch =
+        new Batch(
+            schema.fields().stream()
+                .filter(each -> given.contains(each.name()) || !each.type().nullable())
+                .toList());
+    required =
+        IntStream.range(0, batch.width()).filter(c -> !batch.column(c).type().nullable()).toArray();
+    List<String> names = batch.fields().stream().map(Field::name).toList();
     int field = 0;
     for (Map.Entry<String, Decoder> column : records.columns().entrySet()) {
       if (schema.indexOf(column.getKey()) < 0 && !skipped.contains(column.getKey())) {
@@ -59,7 +67,7 @@ final class ImportReader implements BatchReader {
                 .formatted(file, column.getKey()));
       }
       if (!skipped.contains(column.getKey())) {
-        cells.add(new Cell(field, column.getValue(), schema.indexOf(column.getKey())));
+        cells.add(new Cell(field, column.getValue(), names.indexOf(column.getKey())));
       }
       field++;
     }

@@ -149,6 +149,6 @@ public final class Backfill {
   }
 
   private BatchReader visibleRows(Target target, TableState base) {
-    return new VisibleRows(store, schema, target.bucket, base.files(target.bucket), target.file);
+    return VisibleRows.open(store, schema, target.bucket, base.files(target.bucket), target.file);
   }
 }

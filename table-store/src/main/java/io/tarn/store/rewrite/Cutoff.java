@@ -18,7 +18,8 @@ import java.util.Set;
 /**
  * Tells by its sequence number whether a row was written by a given snapshot or after it. Numbers
  * do not rise in commit order when writers overlap, so the later commits with low ones are listed.
- * For one thread.
+ * Under {@code sequence.field} a row that came again may have lost to the stored one, so there
+ * every later file is listed, for its keys. For one thread.
  */
 final class Cutoff {
   private final TableStore store;
@@ -26,6 +27,7 @@ final class Cutoff {
   private final int buckets;
   private final Map<BucketId, Long> highest = new HashMap<>();
   private final Map<BucketId, List<DataFile>> latecomers = new HashMap<>();
+  private final Map<BucketId, List<DataFile>> arrivals = new HashMap<>();
   private long seen;
 
   Cutoff(TableStore store, TableState at) {
@@ -54,12 +56,20 @@ final class Cutoff {
       Snapshot snapshot = store.snapshots().get(seen + 1);
       if (snapshot.kind() == CommitKind.APPEND) {
         for (FileEntry entry : store.delta(snapshot).added()) {
+          if (head.schema().sequenceColumns().length > 0) {
+            arrivals.computeIfAbsent(entry.bucket(), id -> new ArrayList<>()).add(entry.file());
+          }
           if (mayHoldOlder(entry.bucket(), entry.file())) {
             latecomers.computeIfAbsent(entry.bucket(), id -> new ArrayList<>()).add(entry.file());
           }
         }
       }
     }
+  }
+
+  /** The files whose keys count as written, whichever version of them won. */
+  List<DataFile> arrivals(BucketId bucket) {
+    return arrivals.getOrDefault(bucket, List.of());
   }
 
   boolean mayHoldOlder(BucketId bucket, DataFile file) {

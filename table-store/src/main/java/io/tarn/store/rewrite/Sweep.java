@@ -92,10 +92,12 @@ public final class Sweep {
 
   private long count() {
     TableState head = store.head();
+    TableSchema schema = head.schema();
     cutoff.advanceTo(head);
     long rows = 0;
     for (BucketId bucket : buckets) {
-      try (BatchReader stale = stale(head, bucket, List.of(), KeyRange.ALL)) {
+      try (BatchReader stale =
+          stale(head, bucket, schema.fieldsAt(schema.keyColumns()), KeyRange.ALL)) {
         for (Batch batch = stale.next(); batch != null; batch = stale.next()) {
           rows += batch.size();
         }
@@ -175,17 +177,25 @@ public final class Sweep {
     return new Step(rows, next);
   }
 
+  /** {@code fields} must include the key. */
   private BatchReader stale(TableState state, BucketId bucket, List<Field> fields, KeyRange range) {
+    TableSchema schema = state.schema();
     List<DataFile> files =
-        Section.split(state.schema(), state.files(bucket)).stream()
+        Section.split(schema, state.files(bucket)).stream()
             .map(Section::files)
             .filter(section -> section.stream().anyMatch(file -> cutoff.mayHoldOlder(bucket, file)))
             .flatMap(List::stream)
             .toList();
 
-    return Readers.filter(
-        BucketReader.open(store, state.schema(), bucket, files, fields, false, range),
+    List<Field> key = schema.fieldsAt(schema.keyColumns());
+    return new KeyJoin(
+        Readers.filter(
+            BucketReader.open(store, schema, bucket, files, fields, false, range),
+            fields,
+            cutoff.older(bucket)),
         fields,
-        cutoff.older(bucket));
+        key.stream().mapToInt(fields::indexOf).toArray(),
+        BucketReader.open(store, schema, bucket, cutoff.arrivals(bucket), key, true, range),
+        (batch, row, arrival) -> arrival == null);
   }
 }

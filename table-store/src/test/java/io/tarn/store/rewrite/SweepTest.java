@@ -6,16 +6,24 @@ import static io.tarn.store.merge.ScriptedTable.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarn.store.commit.Commit;
 import io.tarn.store.compaction.Compactions;
 import io.tarn.store.merge.ScriptedTable;
 import io.tarn.store.merge.ScriptedTable.Version;
 import io.tarn.store.merge.WatchedStorage;
+import io.tarn.store.snapshot.CommitKind;
+import io.tarn.store.snapshot.InputPartition;
+import io.tarn.store.snapshot.InputPosition;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SweepTest {
   @TempDir Path folder;
@@ -61,6 +69,61 @@ class SweepTest {
     table.flush("slower", table.schema(), committedAfterTheSweep, List.of(put(3L, "new")));
 
     assertThat(table.rows()).containsExactly(row(1L, "new"), row(2L, "new"), row(3L, "new"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, false", ", false", "1, true", ", true"})
+  void aRowThatCameAgainStaysThoughItLostToTheStoredOne(Long position, boolean compacted) {
+    table.create(List.of("lsn BIGINT", "id INT"), List.of("id"), List.of(), "sequence.field=lsn");
+    long mark = table.flush(put(100L, 1), put(100L, 2), put(100L, 3));
+    table.flush(put(position, 1));
+    table.flush(put(position, 3));
+    if (compacted) {
+      Compactions.compactFully(table.store);
+    }
+    assertThat(new SweepCheck(table.store, mark).doubt()).isEmpty();
+    assertThat(Sweep.run(table.store, mark, false)).isEqualTo(1);
+    assertThat(table.paimonRows(table.head())).containsExactly(row(100L, 1), row(100L, 3));
+  }
+
+  private long send(int from, int to, long offset0, long offset1) {
+    table.flush(LongStream.range(from, to).mapToObj(id -> put(id, "a")).toArray(Version[]::new));
+    Map<InputPartition, InputPosition> positions =
+        Map.of(
+            new InputPartition("in", 0), new InputPosition(offset0, 0, ""),
+            new InputPartition("in", 1), new InputPosition(offset1, 0, ""));
+    table
+        .committer("sink")
+        .commit(
+            Commit.builder(CommitKind.APPEND, table.store.head())
+                .ledger(ledger -> ledger.withPositions("sink", positions))
+                .build());
+    return table.head();
+  }
+
+  @Test
+  void doubtsASourceThatHasNotFinished() {
+    table.createSimple();
+    long mark = send(0, 100, 50, 50);
+    assertThat(new SweepCheck(table.store, mark).doubt().orElseThrow())
+        .contains("none of its rows");
+    send(100, 400, 350, 50);
+    assertThat(new SweepCheck(table.store, mark).doubt().orElseThrow())
+        .contains("none of its rows");
+    send(0, 30, 380, 50);
+    assertThat(new SweepCheck(table.store, mark).doubt().orElseThrow()).contains("70 of its 100");
+    send(30, 60, 410, 50);
+    assertThat(new SweepCheck(table.store, mark).doubt().orElseThrow()).contains("in, partition 1");
+    send(60, 80, 410, 70);
+    SweepCheck early = new SweepCheck(table.store, mark);
+    assertThat(early.doubt()).isEmpty();
+    send(80, 90, 410, 80);
+    assertThat(early.isStillArriving()).isTrue();
+
+    SweepCheck whole = new SweepCheck(table.store, mark);
+    send(0, 5, 415, 80);
+    assertThat(whole.isStillArriving()).isFalse();
+    assertThat(whole.staleRows()).isEqualTo(10);
   }
 
   @Test
