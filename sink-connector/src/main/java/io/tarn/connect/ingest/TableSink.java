@@ -184,7 +184,7 @@ final class TableSink implements Destination {
       Arrival arrival =
           new Arrival(from, earlier + firstRow, earlier + buffer.size(), epoch, mayHold);
       incomplete.add(arrival);
-      incompleteBytes += arrival.weight();
+      incompleteBytes += arrival.weight(buffer.batch());
     } else {
       pipeline.eventualLog().sendArrived(buffer, firstRow, from, epoch);
     }

@@ -301,7 +301,12 @@ public final class Column {
     }
   }
 
-  void erase(int from, int to) {
+  void cutHeap(int size) {
+  heap = size == heap.length ? heap : Arrays.copyOf(heap, size);
+  heapSize = size;
+}
+
+void erase(int from, int to) {
     Arrays.fill(present, from, to, false);
     if (from == 0) {
       heapSize = 0;

@@ -76,15 +76,20 @@ public final class LookupCache implements AutoCloseable {
       Batch batch,
       int[] keyRows,
       int count) {
-    if (EngineOptions.combines(schema)) {
+return find(store, schema, bucket, files, batch, keyRows, count, Room.UNLIMITED);
+}
+
+/** The same, for as long as the rows have room. */
+public int[] find(TableStore store, TableSchema schema, BucketId bucket, List<DataFile> files, Batch batch, int[] keyRows, int count, Room room) {
+if (EngineOptions.combines(schema)) {
       return CombinedRows.find(
           schema,
           files,
           batch,
           count,
-          file -> findWinners(store, schema, bucket, List.of(file), batch, keyRows, count));
+          file -> findWinners(store, schema, bucket, List.of(file), batch, keyRows, count, room));
     }
-    return findWinners(store, schema, bucket, files, batch, keyRows, count);
+    return findWinners(store, schema, bucket, files, batch, keyRows, count, room);
   }
 
   /**
@@ -130,8 +135,7 @@ public final class LookupCache implements AutoCloseable {
       List<DataFile> files,
       Batch batch,
       int[] keyRows,
-      int count) {
-    Search search = new Search(schema, batch, keyRows, count);
+      int count, Room room) { Search search = new Search(schema, batch, keyRows, count, room);
     long round = shelf.nextRound();
     List<FileJoin> joins = new ArrayList<>();
     List<DataFile> sorted = files.stream().sorted(NEWEST_FIRST).toList();

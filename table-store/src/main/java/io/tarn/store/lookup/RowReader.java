@@ -9,6 +9,9 @@ import java.nio.ByteBuffer;
  */
 final class RowReader {
   private byte[] row = new byte[256];
+private long bytesRead;
+
+long bytesRead() { return bytesRead; }
 
   /** Appends the row at {@code offset} and returns its index. */
   int read(ByteBuffer piece, int offset, Batch into) {
@@ -17,6 +20,7 @@ final class RowReader {
       row = new byte[length + length / 2 + RowCodec.OVERRUN];
     }
     piece.get(offset, row, 0, length);
+bytesRead += length;
     return RowCodec.read(row, into);
   }
 }

@@ -29,6 +29,9 @@ public final class BucketReader {
   private static final int MIN_FAN_IN = 4;
   private static final int MAX_FAN_IN = 32;
 
+/** Batches add up to this only where single rows are larger than a batch should be. */
+private static final long OPEN_BYTES = 48 << 20;
+
   private final TableSchema schema;
   private final FileOpener opener;
   private final List<Field> wanted;
@@ -166,18 +169,23 @@ public final class BucketReader {
       return keepDeletes ? file : Readers.filter(file, wanted, Readers::present);
     }
     KeyPrefix prefix = new KeyPrefix(schema.fieldsAt(schema.keyColumns()), key, section);
-    Deque<BatchReader> runs = new ArrayDeque<>();
-    int fanIn = Math.max(MIN_FAN_IN, Math.min(MAX_FAN_IN, OPEN_COLUMNS / read.size()));
-    // Versions that combine can be merged in passes only from the oldest on.
-    boolean onePass =
-        section.runs().size() <= fanIn || (combines && schema.sequenceColumns().length > 0);
-    (combines && !onePass ? oldestFirst(section) : smallestFirst(section))
-        .forEach(run -> runs.add(run(run)));
-    if (onePass) {
-      return new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);
-    }
-    return mergeInPasses(runs, prefix, fanIn);
-  }
+List<PeekedRun> runs = smallestFirst(section).map(run -> new PeekedRun(run(run))).toList();
+// Versions that combine can be merged in passes only from the oldest on.
+int fanIn = runs.size() <= MIN_FAN_IN || (combines && schema.sequenceColumns().length > 0) ? runs.size() : fanIn(runs);
+if (runs.size() <= fanIn) {
+  return new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);
+}
+if (combines) {
+  runs.forEach(PeekedRun::close);
+  return mergeInPasses(new ArrayDeque<>(oldestFirst(section).map(this::run).toList()), prefix, fanIn);
+}
+return mergeInPasses(new ArrayDeque<>(runs), prefix, fanIn);
+}
+
+private int fanIn(List<PeekedRun> runs) {
+  int most = Math.min(MAX_FAN_IN, OPEN_COLUMNS / read.size());
+  return Math.max(MIN_FAN_IN, PeekedRun.fitting(runs, most, OPEN_BYTES));
+}
 
   private static Stream<List<DataFile>> smallestFirst(Section section) {
     return section.runs().stream()
@@ -211,8 +219,7 @@ public final class BucketReader {
           runs.addLast(stored);
         }
       }
-    } catch (RuntimeException e) {
-      spill.close();
+    } catch (RuntimeException e) { runs.forEach(BatchReader::close); spill.close();
       throw e;
     }
     BatchReader merged = new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);

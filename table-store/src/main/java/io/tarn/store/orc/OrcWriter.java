@@ -28,11 +28,15 @@ public final class OrcWriter extends StreamSink {
   /** A reader holds a whole stripe of each file that it merges. */
   private static final long STRIPE_BYTES = 8 << 20;
 
-  private static final int BUFFER_BYTES = 64 << 10;
+  /** Readers size their batches by the file's mean row, and only a stripe's end cuts one short. */
+private static final long STRIPE_VALUE_BYTES = 16 << 20;
+
+private static final int BUFFER_BYTES = 64 << 10;
 
   private final WriterImpl writer;
   private final VectorizedRowBatch vectors;
   private final VectorFiller[] fillers;
+private long valueBytes;
 
   public OrcWriter(
       Storage.Output output,
@@ -79,8 +83,13 @@ public final class OrcWriter extends StreamSink {
           fillers[c].set(columns[c], firstRows[c] + done + at, vectors.cols[c], at);
         }
       }
-      writer.addRowBatch(vectors);
-    }
+      writer.addRowBatch(vectors); }
+for (int c = 0; c < columns.length; c++) {
+  valueBytes += columns[c].isOnHeap() ? columns[c].heapBytes(firstRows[c], firstRows[c] + count) : 0;
+}
+if (valueBytes >= STRIPE_VALUE_BYTES) {
+  release();
+}
   }
 
   @Override
@@ -91,7 +100,8 @@ public final class OrcWriter extends StreamSink {
   /** The library ends a stripe when it is told that it has no memory. */
   @Override
   protected void release() throws IOException {
-    writer.checkMemory(0);
+    valueBytes = 0;
+writer.checkMemory(0);
     writer.checkMemory(1);
   }
 

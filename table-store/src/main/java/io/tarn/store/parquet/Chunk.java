@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** One column's compressed pages, held until their row group is written. For one thread. */
 final class Chunk {
   @SuppressWarnings("ArrayRecordComponent") // Pages are never compared.
-  private record Page(byte[] bytes, long firstRow, boolean allNull, Summary summary) {}
+  private record Page(byte[] bytes, long firstRow, long valueBytes, boolean allNull, Summary summary) {}
 
   private final Leaf leaf;
   private final WriterSettings settings;
@@ -72,8 +72,8 @@ final class Chunk {
             .setType(PageType.DATA_PAGE)
             .setData_page_header(
                 new DataPageHeader(pageEntries, encoding, Encoding.RLE, Encoding.RLE));
-    pages.add(
-        new Page(seal(header, workspace), rows, pageSummary.nulls() == pageEntries, pageSummary));
+    long valueBytes = pagePlainBytes - 4 * (pageEntries - pageSummary.nulls());
+pages.add( new Page(seal(header, workspace), rows, valueBytes, pageSummary.nulls() == pageEntries, pageSummary));
     pagesByEncoding.merge(encoding, 1, Integer::sum);
     summary = summary.plus(pageSummary);
     rows += pageRows;
@@ -135,7 +135,7 @@ final class Chunk {
         (encoding, count) ->
             column.addToEncoding_stats(new PageEncodingStats(PageType.DATA_PAGE, encoding, count)));
     if (leaf.physical() == Type.BYTE_ARRAY) {
-      long valueBytes = plainBytes - 4 * (entries - summary.nulls());
+      long valueBytes = pages.stream().mapToLong(Page::valueBytes).sum();
       column.setSize_statistics(
           new SizeStatistics().setUnencoded_byte_array_data_bytes(valueBytes));
     }
@@ -156,6 +156,9 @@ final class Chunk {
     for (Page page : pages) {
       offsets.addToPage_locations(new PageLocation(position, page.bytes.length, page.firstRow));
       position += page.bytes.length;
+if (leaf.physical() == Type.BYTE_ARRAY) {
+  offsets.addToUnencoded_byte_array_data_bytes(page.valueBytes);
+}
       Statistics statistics = StoredStatistics.of(page.summary, leaf);
       boolean known = statistics.isSetMin_value();
       bounded &= known || page.allNull;

@@ -17,7 +17,7 @@ record ChunkPlace(
     long end,
     long entries,
     long encodedBytes,
-    long decodedBytes,
+    long heapBytes,
     long offsetIndexStart,
     int offsetIndexBytes,
     boolean startsWithDictionary,
@@ -50,10 +50,10 @@ record ChunkPlace(
         start + column.getTotal_compressed_size(),
         column.getNum_values(),
         encodedBytes,
-        9 * column.getNum_values() + heapBytes,
+        heapBytes,
         chunk.getOffset_index_offset(),
         chunk.getOffset_index_length(),
         start < column.getData_page_offset(),
-        decryption);
-  }
-}
+        decryption); }
+
+long decodedBytes() { return 9 * entries + heapBytes; } }

@@ -44,7 +44,7 @@ final class LeafReader {
 
   /** Before any read, jumps to the page that holds {@code row}. Returns that page's first row. */
   long seek(long row) throws IOException {
-    List<PageLocation> locations = pages.locations();
+    List<PageLocation> locations = pages.index().getPage_locations();
     int page = 0;
     while (page + 1 < locations.size() && locations.get(page + 1).getFirst_row_index() <= row) {
       page++;
@@ -59,7 +59,11 @@ final class LeafReader {
     return locations.get(page).getFirst_row_index();
   }
 
-  boolean hasMore() throws IOException {
+  PageSizes pageSizes(long groupRows) throws IOException {
+  return new PageSizes(pages.index(), chunk, groupRows);
+}
+
+boolean hasMore() throws IOException {
     while (left == 0 && pages.hasNext()) {
       load();
     }
@@ -84,8 +88,7 @@ final class LeafReader {
         readValues(column, at, dense);
         spread(slots, present, at, at + step, dense);
       }
-      left -= step;
-      at += step;
+      pass(step); at += step;
     }
   }
 
@@ -122,9 +125,18 @@ final class LeafReader {
     int dense = countDefined(definitionLevels, count);
     readValues(column, 0, dense);
     Arrays.fill(column.present(), 0, dense, true);
-    left -= count;
-    return count;
+    pass(count); return count; }
+
+/** A merge keeps many files open, and each would hold its last large value twice. */
+private void pass(int entries) {
+  left -= entries;
+  if (left == 0) {
+    repetitions = null;
+    definitions = null;
+    values = null;
+    pages.release();
   }
+}
 
   private void readValues(Column column, int at, int count) {
     if (count > 0) {

@@ -1,5 +1,7 @@
 package io.tarn.store.parquet;
 
+import org.apache.parquet.format.OffsetIndex;
+import org.jspecify.annotations.Nullable;
 import io.tarn.store.format.MalformedException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -22,6 +24,7 @@ final class PageReader {
   private final ChunkPlace chunk;
   private final Bytes page;
   private long position;
+private @Nullable OffsetIndex index;
 
   /** The number of the next data page, which its encryption is tied to. */
   private int ordinal;
@@ -38,17 +41,20 @@ final class PageReader {
   }
 
   /** Where the data pages lie, or nothing if the file does not say. */
-  List<PageLocation> locations() throws IOException {
-    if (chunk.offsetIndexBytes() == 0) {
-      return List.of();
-    }
+  OffsetIndex index() throws IOException {
+if (index == null) {
+  index = chunk.offsetIndexBytes() == 0 ? new OffsetIndex(List.of()) : readIndex();
+}
+return index;
+}
+
+private OffsetIndex readIndex() throws IOException {
     ByteArrayInputStream stored = file.stream(chunk.offsetIndexStart(), chunk.offsetIndexBytes());
     ChunkDecryption decryption = chunk.decryption();
     return Util.readOffsetIndex(
             decryption == null
                 ? stored
-                : decryption.open(stored.readAllBytes(), ModuleType.OffsetIndex, 0))
-        .getPage_locations();
+                : decryption.open(stored.readAllBytes(), ModuleType.OffsetIndex, 0));
   }
 
   boolean isBefore(PageLocation location) {
@@ -100,14 +106,18 @@ final class PageReader {
       }
       boolean compressed = v2 == null || v2.isIs_compressed();
       CompressionCodec codec = compressed ? chunk.codec() : CompressionCodec.UNCOMPRESSED;
-      page.clear(KEPT_BYTES);
-      page.write(bytes, 0, levels);
+      release(); page.write(bytes, 0, levels);
       workspace.codecs.decompress(codec, bytes, levels, stored - levels, size - levels, page);
     }
     return header;
   }
 
-  /** Valid until the next page is loaded. */
+  /** Lets go of the page's buffer if it is large. */
+void release() {
+  page.clear(KEPT_BYTES);
+}
+
+/** Valid until the next page is loaded. */
   PageInput body() {
     return new PageInput(page.array(), 0, page.size());
   }

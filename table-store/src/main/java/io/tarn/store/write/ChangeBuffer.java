@@ -1,5 +1,8 @@
 package io.tarn.store.write;
 
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.stream.IntStream;
 import io.tarn.store.column.Batch;
 import io.tarn.store.combine.MergeRules;
 import io.tarn.store.schema.TableSchema;
@@ -15,7 +18,8 @@ public final class ChangeBuffer {
   /** A cell that the source left out, whose value the key's previous row has. */
   record Gap(int row, int column, boolean required) {}
 
-  private static final long GAP_BYTES = 32;
+  private static final Comparator<Gap> GAP_ORDER = Comparator.comparingInt(Gap::row).thenComparingInt(Gap::column);
+private static final long GAP_BYTES = 32;
   private static final ChangeKind[] KINDS = ChangeKind.values();
 
   private final TableSchema schema;
@@ -85,8 +89,7 @@ public final class ChangeBuffer {
   private void mark(int column, boolean required) {
     int row = size() - 1;
     boolean alone =
-        row == 0
-            || (kind(row - 1) != ChangeKind.OLD_KEY && kind(row - 1) != ChangeKind.BEFORE_IMAGE);
+        row == 0 || !precedesNext(row - 1);
     if (!(alone && rules.combines() && rules.nullKeeps(column))) {
       gaps.add(new Gap(row, column, required));
     }
@@ -109,7 +112,37 @@ public final class ChangeBuffer {
     clear();
   }
 
-  /** About the memory that the rows will use in their flush, beside stored rows that it finds. */
+  /**
+ * Copies rows from {@code from} on: at least one change, and no more than it takes to reach either limit. An old
+ * row or key stays with the row that it precedes.
+ */
+ChangeBuffer part(int from, long maxRows, long maxBytes) {
+  ChangeBuffer part = new ChangeBuffer(schema, wantsBeforeImages);
+  int row = from;
+  do {
+    part.batch.append(batch, row++);
+  } while (row < size() && (precedesNext(row - 1) || (part.size() < maxRows && part.batch.usedBytes() < maxBytes)));
+  int place = Collections.binarySearch(gaps, new Gap(from, -1, false), GAP_ORDER);
+  for (int i = -place - 1; i < gaps.size() && gaps.get(i).row() < row; i++) {
+    Gap gap = gaps.get(i);
+    part.gaps.add(new Gap(gap.row() - from, gap.column(), gap.required()));
+  }
+  return part;
+}
+
+/** Whether {@link #part} cannot make less of it. */
+boolean isOneChange() {
+  return IntStream.range(0, size() - 1).allMatch(this::precedesNext);
+}
+
+private boolean precedesNext(int row) {
+  return kind(row) == ChangeKind.OLD_KEY || kind(row) == ChangeKind.BEFORE_IMAGE;
+}
+
+/**
+ * About the memory that the rows will use in their flush. Where every key is looked up, that includes
+ * stored rows of their own size.
+ */
   public long weight() {
     return batch.usedBytes() * (looksUpEveryKey ? 2 : 1) + GAP_BYTES * gaps.size();
   }

@@ -1,5 +1,6 @@
 package io.tarn.store.write;
 
+import io.tarn.store.lookup.Room;
 import io.tarn.store.TableStore;
 import io.tarn.store.column.Batch;
 import io.tarn.store.combine.Combiner;
@@ -48,18 +49,19 @@ final class Flush {
     mode = ChangelogMode.of(schema);
   }
 
-  FlushReport run(@Nullable BucketAssigner assigner) {
+  /** Asks {@code room} only before it has written a file or changed a row. */
+FlushReport run(@Nullable BucketAssigner assigner, Room room) {
     Arrangement arrangement = Arrangement.of(schema, batch, assigner);
     if (!schema.hasPrimaryKey()) {
       arrangement.groups().forEach(group -> append(arrangement, group));
       return FlushReport.CLEAN;
     }
     DistinctKeys keys = DistinctKeys.of(arrangement);
-    int[] stored = storedRows.find(buffer, keys);
+    int[] stored = storedRows.find(buffer, keys, room);
     if (buffer.rules().combines()) {
       return combine(arrangement, new CombinedChanges(buffer, arrangement, keys, stored));
     }
-    Fold fold = new Fold(buffer, stored, storedRows.withDefaults(buffer, keys, stored));
+    Fold fold = new Fold(buffer, stored, storedRows.withDefaults(buffer, keys, stored, room));
     FlushReport report = fold.run(keys.ofRow());
     if (mode != ChangelogMode.INPUT && !buffer.wantsBeforeImages()) {
       // No log mirrors the events, so only each key's stored and last versions are needed now.

@@ -1,5 +1,7 @@
 package io.tarn.store.write;
 
+import java.util.HashSet;
+import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Set;
 
@@ -14,8 +16,18 @@ public record FlushReport(
     List<Refusal> refusals, int staleRows, int shadowedInserts, Set<Integer> notEvents) {
   static final FlushReport CLEAN = new FlushReport(List.of(), 0, 0, Set.of());
 
-  /**
-   * A row that cannot be stored.
+  /** This report, with the rows {@code from..to} kept from the changelog too. */
+public FlushReport withNotEvents(int from, int to) {
+  if (from >= to) {
+    return this;
+  }
+  Set<Integer> more = new HashSet<>(notEvents);
+  IntStream.range(from, to).forEach(more::add);
+  return new FlushReport(refusals, staleRows, shadowedInserts, more);
+}
+
+/**
+ * A row that cannot be stored.
    *
    * @param early whether it may succeed once other input partitions have caught up
    */

@@ -1,5 +1,6 @@
 package io.tarn.store.write;
 
+import io.tarn.store.lookup.Room;
 import io.tarn.store.TableStore;
 import io.tarn.store.column.Batch;
 import io.tarn.store.commit.CommitCheck;
@@ -74,7 +75,7 @@ final class StoredRows {
   }
 
   /** Appends the stored rows of the keys that need them to the buffer, and lists them by key. */
-  int[] find(ChangeBuffer buffer, DistinctKeys keys) {
+  int[] find(ChangeBuffer buffer, DistinctKeys keys, Room room) {
     int[] stored = new int[keys.count()];
     Arrays.fill(stored, Fold.NONE);
     BitSet wanted = new BitSet();
@@ -84,7 +85,7 @@ final class StoredRows {
       wanted = dependentKeys(buffer, keys);
     }
     inEachBucket(
-        keys, wanted, (bucket, numbers, rows) -> find(buffer, bucket, numbers, rows, stored));
+        keys, wanted, (bucket, numbers, rows) -> find(buffer, bucket, numbers, rows, stored, room));
     revisitsKeys = !searched.isEmpty() && KEYS_PER_HIT * countFound(stored) >= stored.length;
     return stored;
   }
@@ -114,7 +115,7 @@ final class StoredRows {
    * For each stored row that gives values to a change, and whose file still awaits a backfill,
    * appends a copy that has the defaults. The row itself stays as the changelog last showed it.
    */
-  Map<Integer, Integer> withDefaults(ChangeBuffer buffer, DistinctKeys keys, int[] stored) {
+  Map<Integer, Integer> withDefaults(ChangeBuffer buffer, DistinctKeys keys, int[] stored, Room room) {
     Map<Integer, Integer> copies = new HashMap<>();
     TableSchema schema = buffer.schema();
     Defaults defaults = new Defaults(table, schema);
@@ -128,7 +129,7 @@ final class StoredRows {
         (bucket, numbers, rows) -> {
           for (BucketId place : places(bucket, schema)) {
             for (List<DataFile> alike : defaults.owedBySchema(files(place, schema))) {
-              int[] found = search(buffer, place, alike, rows);
+              int[] found = search(buffer, place, alike, rows, room);
               for (int i = 0; i < rows.size(); i++) {
                 int row = stored[numbers.get(i)];
                 // A key and a sequence number identify a version.
@@ -167,7 +168,7 @@ final class StoredRows {
   }
 
   private void find(
-      ChangeBuffer buffer, BucketId bucket, IntList numbers, IntList rows, int[] stored) {
+      ChangeBuffer buffer, BucketId bucket, IntList numbers, IntList rows, int[] stored, Room room) {
     TableSchema schema = buffer.schema();
     Batch batch = buffer.batch();
     if (schema.isCrossPartition()) {
@@ -177,7 +178,7 @@ final class StoredRows {
     }
     for (BucketId place : places(bucket, schema)) {
       searched.add(place);
-      int[] found = search(buffer, place, files(place, schema), rows);
+      int[] found = search(buffer, place, files(place, schema), rows, room);
       for (int i = 0; i < rows.size(); i++) {
         int key = numbers.get(i);
         if (found[i] != Fold.NONE
@@ -188,10 +189,10 @@ final class StoredRows {
     }
   }
 
-  private int[] search(ChangeBuffer buffer, BucketId place, List<DataFile> files, IntList rows) {
+  private int[] search(ChangeBuffer buffer, BucketId place, List<DataFile> files, IntList rows, Room room) {
     try {
       return cache.find(
-          table, buffer.schema(), place, files, buffer.batch(), rows.array(), rows.size());
+          table, buffer.schema(), place, files, buffer.batch(), rows.array(), rows.size(), room);
     } catch (MissingFileException e) {
       throw expiredOrLost(place, e);
     }

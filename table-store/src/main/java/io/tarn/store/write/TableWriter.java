@@ -1,5 +1,8 @@
 package io.tarn.store.write;
 
+import io.tarn.store.lookup.Room;
+import java.util.function.Consumer;
+
 import io.tarn.store.TableStore;
 import io.tarn.store.combine.Combiner;
 import io.tarn.store.commit.BucketCount;
@@ -67,22 +70,30 @@ public final class TableWriter {
     inUse = cache.newUser();
   }
 
-  /**
-   * Writes the buffer's changes as uncommitted files. If it wants before-images, its rows are
-   * afterwards complete, with {@link RowKind} codes. Otherwise they may be moved or dropped. The
-   * report numbers rows as they arrived.
-   */
-  public FlushReport flush(ChangeBuffer buffer) {
-    if (buffer.size() == 0) {
-      return FlushReport.CLEAN;
-    }
+/** Writes the buffer's changes as uncommitted files, whatever memory their stored rows take. */
+public FlushReport flush(ChangeBuffer buffer) {
+  return buffer.size() == 0 ? FlushReport.CLEAN : write(buffer, Room.UNLIMITED);
+}
+
+/**
+ * Writes the buffer's changes as uncommitted files, in as many parts as their stored rows call for.
+ *
+ * @param flushed is given each part in turn, which is valid only during the call
+ */
+public void flush(ChangeBuffer buffer, FlushMemory memory, Consumer<FlushedPart> flushed) {
+  if (buffer.size() > 0) {
+    new BoundedFlush(buffer, memory, this::write).run(flushed);
+  }
+}
+
+private FlushReport write(ChangeBuffer buffer, Room room) {
     Draft current = draft();
     if (!writesAlike(buffer.schema(), current.base().schema())) {
       throw new StaleWorkException(table.name() + " has been replaced or given other settings");
     }
     FlushReport report =
         new Flush(table, buffer, nextSequence(current.base()), current.storedRows(), current::add)
-            .run(current.buckets());
+            .run(current.buckets(), room);
     current.storedRows().endFlush(buffer.schema());
     if (!report.refusals().isEmpty()) {
       requireCurrentLookups(current);
