@@ -1,5 +1,6 @@
 package io.tarn.convert.dialect;
 
+import java.util.stream.Stream;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Limits;
@@ -25,7 +26,7 @@ final class CanalFormat implements MessageFormat {
           "database",
           "es",
           "gtid",
-          "id",
+          "id", "isDdl",
           "mysqlType",
           "old",
           "pkNames",
@@ -48,11 +49,10 @@ final class CanalFormat implements MessageFormat {
     if (!shape.has("type") || !(shape.has("data") || shape.has("sql"))) {
       return false;
     }
-    return shape.has("isDdl")
-        || (shape.fields().stream().allMatch(field -> FIELDS.contains(field.name()))
-            && ROW_TYPES.contains(String.valueOf(message.get("type")))
-            && message.get("data") instanceof List<?> rows
-            && rows.stream().allMatch(Map.class::isInstance));
+    if (message.get("isDdl") instanceof Boolean && Stream.of("es", "mysqlType", "pkNames").anyMatch(shape::has)) {
+  return true;
+}
+return shape.has("table") && Parts.hasOnly(message, FIELDS) && ROW_TYPES.contains(String.valueOf(message.get("type"))) && message.get("data") instanceof List<?> rows && rows.stream().allMatch(Map.class::isInstance);
   }
 
   @Override

@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class DmsFormat implements MessageFormat {
   private static final Set<String> FIELDS = Set.of("data", "metadata", "control");
 
-  private final String beforePrefix;
+  private static final Set<String> RECORD_TYPES = Set.of("data", "control");
+
+private final String beforePrefix;
 
   DmsFormat(String beforePrefix) {
     this.beforePrefix = beforePrefix;
@@ -27,8 +29,8 @@ final class DmsFormat implements MessageFormat {
   public boolean recognises(Image message) {
     Image metadata = message.child(message.shape().indexOf("metadata"));
     return metadata != null
-        && metadata.shape().has("record-type")
-        && metadata.shape().has("operation");
+        && RECORD_TYPES.contains(String.valueOf(metadata.get("record-type"))) && metadata.shape().has("operation")
+&& (metadata.shape().has("table-name") || Parts.hasOnly(message, FIELDS));
   }
 
   @Override

@@ -20,20 +20,25 @@ final class MaxwellFormat implements MessageFormat {
       Set.of("insert", "update", "delete", "bootstrap-insert");
   private static final Pattern MARKER_TYPES =
       Pattern.compile("bootstrap-(start|complete)|(table|database)-(create|alter|drop)");
-  private static final Pattern POSITION = Pattern.compile("([^:]+):(\\d{1,18})");
+  private static final Set<String> FIELDS = Set.of("database", "table", "type", "ts", "data", "old", "def", "sql", "xid", "xoffset", "commit", "position", "gtid", "server_id", "thread_id", "schema_id", "query", "comment", "push_ts", "primary_key", "primary_key_columns");
+private static final Pattern POSITION = Pattern.compile("([^:]+):(\\d{1,18})");
   private static final String KEY_PREFIX = "pk.";
 
   @Override
   public boolean recognises(Image message) {
     Shape shape = message.shape();
-    if (!shape.has("database") || !shape.has("ts") || !shape.has("type")) {
+    if (!shape.has("database") || !shape.has("type") || !(message.get("ts") instanceof Number)) {
       return false;
     }
     String type = String.valueOf(message.get("type"));
-    return (shape.has("table")
-            && shape.has("data")
-            && (ROW_TYPES.contains(type) || shape.has("xid")))
-        || MARKER_TYPES.matcher(type).matches();
+    boolean known = Parts.hasOnly(message, FIELDS);
+if (!shape.has("table") || message.child(shape.indexOf("data")) == null) {
+  return known && (shape.has("sql") || shape.has("def")) && MARKER_TYPES.matcher(type).matches();
+}
+// A script can add fields, so those that only Maxwell has count for more.
+return ROW_TYPES.contains(type) || MARKER_TYPES.matcher(type).matches()
+    ? known || type.startsWith("bootstrap-") || shape.has("xid") || shape.has("primary_key_columns")
+    : known && shape.has("xid");
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.tarn.convert.dialect;
 
+import io.tarn.convert.source.RecordKeys;
+import java.util.Set;
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.dialect.DialectOptions.Format;
 import io.tarn.convert.source.Dialect;
@@ -31,10 +33,9 @@ public final class MessageDialects implements Dialect {
   @Override
   public @Nullable List<Event> read(
       SinkRecord record, Image message, Supplier<@Nullable Image> key) {
-    // Debezium names a flattened row's schema so, whatever its columns are called.
-    boolean isRow = message.shape().name().endsWith(".Value");
+    boolean isRow = message.shape().namesFlattenedRow();
     for (Map.Entry<Format, MessageFormat> entry : formats.entrySet()) {
-      if (chosen != Format.AUTO || (!isRow && entry.getValue().recognises(message))) {
+      if (chosen != Format.AUTO || (!isRow && entry.getValue().recognises(message) && !isKeyedByOwnField(message, key))) {
         try {
           return entry.getValue().read(message, key);
         } catch (IllegalArgumentException e) {
@@ -49,8 +50,13 @@ public final class MessageDialects implements Dialect {
     return null;
   }
 
-  @Override
-  public @Nullable Image tombstoneKey(Image key, List<String> primaryKey) {
+  /** No tool keys a message by one of its top-level fields, except to name a table. */
+private static boolean isKeyedByOwnField(Image message, Supplier<@Nullable Image> key) {
+  List<String> names = RecordKeys.names(key);
+  return names.stream().allMatch(message.shape()::has) && !Set.of("database", "table").containsAll(names);
+}
+
+@Override public @Nullable Image tombstoneKey(Image key, List<String> primaryKey) {
     return formats.containsKey(Format.MONGODB) ? MongoFormat.tombstoneKey(key, primaryKey) : null;
   }
 }

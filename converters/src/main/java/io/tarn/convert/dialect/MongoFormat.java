@@ -2,6 +2,7 @@ package io.tarn.convert.dialect;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Set;
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.source.Encoding;
 import io.tarn.convert.source.Event;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class MongoFormat implements MessageFormat {
   private static final String ID = "_id";
+private static final Set<String> FIELDS = Set.of("before", "after", "updateDescription", "patch", "filter", "source", "op", "transaction", "ts_ms", "ts_us", "ts_ns");
 
   /** The key's one field is called {@code id}, and holds the document's {@code _id} as JSON. */
   static @Nullable Image tombstoneKey(Image key, List<String> primaryKey) {
@@ -48,7 +50,9 @@ final class MongoFormat implements MessageFormat {
     Shape shape = message.shape();
     Image source = shape.has("op") ? message.child(shape.indexOf("source")) : null;
     return source != null
-        && (source.shape().has("collection") || "mongodb".equals(source.get("connector")));
+        && ("mongodb".equals(source.get("connector"))
+|| (source.shape().has("collection") && Parts.hasOnly(message, FIELDS) && Op.of(message.text(shape.indexOf("op"))) != null
+&& message.child(shape.indexOf("before")) == null && message.child(shape.indexOf("after")) == null));
   }
 
   @Override

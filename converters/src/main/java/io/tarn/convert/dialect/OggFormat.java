@@ -1,5 +1,6 @@
 package io.tarn.convert.dialect;
 
+import java.util.Set;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Op;
@@ -14,12 +15,21 @@ import org.jspecify.annotations.Nullable;
  * The messages of Oracle GoldenGate's JSON operation formatter, with its default operation keys.
  */
 final class OggFormat implements MessageFormat {
-  @Override
+private static final Set<String> ROW_TYPES = Set.of("I", "U", "D");
+private static final Set<String> FIELDS = Set.of("table", "op_type", "op_ts", "current_ts", "pos", "primary_keys", "tokens", "before", "after");
+
+@Override
   public boolean recognises(Image message) {
     Shape shape = message.shape();
-    return shape.has("op_type")
-        && shape.has("table")
-        && (shape.has("op_ts") || shape.has("pos") || shape.has("before") || shape.has("after"));
+    if (!shape.has("op_type") || !shape.has("table")) {
+  return false;
+}
+boolean stamped = shape.has("op_ts") && message.get("pos") instanceof String;
+boolean hasRow = message.child(shape.indexOf("before")) != null || message.child(shape.indexOf("after")) != null;
+// A template can add fields, so only a message with few marks must have no others.
+return Parts.hasOnly(message, FIELDS)
+    ? stamped || (hasRow && ROW_TYPES.contains(String.valueOf(message.get("op_type"))))
+    : stamped && (hasRow || shape.has("current_ts"));
   }
 
   @Override

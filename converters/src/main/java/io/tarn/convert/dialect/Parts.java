@@ -24,8 +24,12 @@ final class Parts {
 
   private Parts() {}
 
-  /** Empty if the part is absent. */
-  static String text(@Nullable Object part, String name) {
+  static boolean hasOnly(Image message, Set<String> names) {
+  return message.shape().fields().stream().allMatch(field -> names.contains(field.name()));
+}
+
+/** Empty if the part is absent. */
+static String text(@Nullable Object part, String name) {
     if (part != null && !(part instanceof String)) {
       throw new IllegalArgumentException(name + " is not text");
     }

@@ -48,10 +48,10 @@ public final class MessageReader {
     if (message.shape() != plan.shape) {
       replan(message.shape());
     }
-    if (plan.sideRecord) {
+    if (plan.namedSideRecord) {
       return List.of();
     }
-    List<Event> events = plan.op < 0 ? null : envelope(message);
+    List<Event> events = plan.op < 0 ? null : envelope(message, key);
     return events == null ? other(record, message, key) : events;
   }
 
@@ -69,56 +69,53 @@ public final class MessageReader {
   }
 
   /** Null if the message is no relational envelope, like a row with a column called {@code op}. */
-  private @Nullable List<Event> envelope(Image message) {
+  private @Nullable List<Event> envelope(Image message, Supplier<@Nullable Image> key) {
     String code = message.text(plan.op);
     Image source = message.child(plan.source);
     Image before = message.child(plan.before);
     Image after = message.child(plan.after);
-    boolean hasRow = before != null || after != null;
-    if (code == null
-        || holdsScalar(message, plan.before, before)
-        || holdsScalar(message, plan.after, after)) {
-      return null;
-    }
-    boolean isEnvelope =
-        plan.onlyEnvelopeFields
-            ? source != null || hasRow
-            : source != null && (hasRow || source.shape().has("connector"));
-    return isEnvelope ? change(code, source, before, after) : null;
+if (code == null || holdsScalar(message, plan.before, before) || holdsScalar(message, plan.after, after)) {
+  return null;
+}
+Op op = Op.of(code);
+if (op == null && code.equals("m") && Envelopes.isLogicalMessage(message, source)) {
+  return List.of();
+}
+SourceTable named = source == null ? SourceTable.UNNAMED : names.tableIn(source);
+if ((!plan.plainEnvelope || named.table().isEmpty())
+    && (isMongo(source) || !Envelopes.isEnvelope(message, source, after == null ? before : after, key))) {
+  return null;
+}
+if (op == null) {
+  refuseUnlessRow(code, source);
+  return null;
+}
+event.set(op, named, before, after).withOrigin(source);
+return oneEvent;
+}
+
+/** MongoDB's envelope is a dialect. */
+private static boolean isMongo(@Nullable Image source) {
+  return source != null && source.shape().has("collection") && !source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY);
+}
+
+/** An audit table spells its operations in its own way, such as {@code U} or {@code update}. */
+private void refuseUnlessRow(String code, @Nullable Image source) {
+  if (code.matches("[a-z]") || Envelopes.isNamedBy(plan.shape) || Envelopes.namesConnector(source)) {
+    throw new BadRecordException("The envelope's op is none of r, c, u, d and t, and it is no logical message. Fix the producer.");
   }
+}
 
   private static boolean holdsScalar(Image message, int field, @Nullable Image object) {
     return object == null && field >= 0 && !message.isNull(field);
   }
 
-  private @Nullable List<Event> change(
-      @Nullable String code,
-      @Nullable Image source,
-      @Nullable Image before,
-      @Nullable Image after) {
-    SourceTable named = source == null ? SourceTable.UNNAMED : names.tableIn(source);
-    if (source != null
-        && named.table().isEmpty()
-        && source.shape().has("collection")
-        && !source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY)) {
-      return null; // MongoDB's envelope, which is a dialect.
-    }
-    Op op = Op.of(code);
-    if (op == null) {
-      if ("m".equals(code)) {
-        return List.of();
-      }
-      throw new BadRecordException(
-          "The envelope's op is none of r, c, u, d, t and m. Fix the producer.");
-    }
-    event.set(op, named, before, after).withOrigin(source);
-    return oneEvent;
+private List<Event> other(SinkRecord record, Image message, Supplier<@Nullable Image> key) {
+for (int i = 0; i < plan.resembled.size(); i++) {
+  if (plan.resembled.get(i).matches(record.topic(), message, key)) {
+    return List.of();
   }
-
-  private List<Event> other(SinkRecord record, Image message, Supplier<@Nullable Image> key) {
-    if (plan.onlyTime && isHeartbeat(record, key)) {
-      return List.of();
-    }
+}
     for (int i = 0; i < dialects.size(); i++) {
       List<Event> events = dialects.get(i).read(record, message, key);
       if (events != null) {
@@ -130,14 +127,6 @@ public final class MessageReader {
     event.set(op, table, op == Op.DELETE ? message : null, op == Op.DELETE ? null : message);
     event.asFlattened();
     return oneEvent;
-  }
-
-  private static boolean isHeartbeat(SinkRecord record, Supplier<@Nullable Image> key) {
-    if (record.topic().startsWith("__debezium-heartbeat")) {
-      return true;
-    }
-    Image fields = key.get();
-    return fields != null && fields.shape().size() == 1 && fields.shape().has("serverName");
   }
 
   private Op flattenedOp(SinkRecord record, Image row) {

@@ -45,7 +45,12 @@ public final class Shape {
     return name;
   }
 
-  public List<SourceField> fields() {
+  /** Debezium names a flattened row's schema so, whatever its columns are called. */
+public boolean namesFlattenedRow() {
+  return name.endsWith(".Value");
+}
+
+public List<SourceField> fields() {
     return fields;
   }
 

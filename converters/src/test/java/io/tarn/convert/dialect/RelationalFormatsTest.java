@@ -146,7 +146,7 @@ class RelationalFormatsTest {
         ogg("U", "{'id':2}", "{'id':3}"),
         ogg("D", "{'id':5}", null));
     assertThat(rows(tables)).containsExactly("{id=1, name=null, qty=7}", "{id=3, name=b, qty=2}");
-    assertRefused(tables, "{'table':'S.t','op_type':'I','pos':'1','id':8}", "after is missing");
+    assertRefused(tables, ogg("I", null, null), "after is missing");
     assertThat(rows(put(tables, carrier, ogg("T", null, null)))).isEmpty();
   }
 

@@ -1,0 +1,87 @@
+package io.tarn.convert.message;
+
+import io.tarn.convert.source.Image;
+import io.tarn.convert.source.Shape;
+import org.jspecify.annotations.Nullable;
+import io.debezium.connector.AbstractSourceInfo;
+import io.debezium.data.Envelope.FieldName;
+import io.tarn.convert.source.RecordKeys;
+import io.tarn.convert.source.WireType;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** Tells Debezium's envelopes, and minimal ones made by hand, from rows such as an audit table's. */
+public final class Envelopes {
+  // Debezium's names are constants, so the compiler copies them and its jar is not shipped.
+  private static final Set<String> FIELDS =
+      Set.of(
+          FieldName.BEFORE, FieldName.AFTER, FieldName.SOURCE, FieldName.OPERATION, FieldName.TRANSACTION, FieldName.TIMESTAMP, FieldName.TIMESTAMP_US, FieldName.TIMESTAMP_NS);
+
+  /** Fields of {@code source} that a row's own column of that name is unlikely to have. */
+  private static final List<String> SOURCE_MARKS =
+      List.of("connector", "db", "table", "snapshot", "ts_ms", "lsn", "scn", "commit_lsn", "pos", "txId");
+
+  private Envelopes() {}
+
+  public static boolean hasNoOtherFields(Shape message) {
+    return message.fields().stream().allMatch(field -> FIELDS.contains(field.name()));
+  }
+
+  static boolean isNamedBy(Shape message) {
+    return message.name().endsWith(".Envelope");
+  }
+
+  static boolean namesConnector(@Nullable Image source) {
+    return source != null && source.get(AbstractSourceInfo.DEBEZIUM_CONNECTOR_KEY) instanceof String;
+  }
+
+  /**
+   * For a message whose {@code op} is text.
+   *
+   * @param source null if it is no object
+   * @param row either of its rows
+   */
+  static boolean isEnvelope(Image message, @Nullable Image source, @Nullable Image row, Supplier<@Nullable Image> key) {
+    Shape shape = message.shape();
+    if (isNamedBy(shape)) {
+      return source != null || row != null;
+    }
+    if (!hasNoOtherFields(shape)) {
+      return source != null && !shape.namesFlattenedRow() && isExtended(shape, source, row, RecordKeys.names(key));
+    }
+    if (shape.namesFlattenedRow()) {
+      return namesConnector(source);
+    }
+    if (source != null) {
+      return source.shape().size() == 0 || SOURCE_MARKS.stream().anyMatch(source.shape()::has);
+    }
+    return row != null && mayBeObject(message, shape.indexOf(FieldName.SOURCE));
+  }
+
+  /** Transforms add fields to an envelope, but its key stays that of the row inside. */
+  private static boolean isExtended(Shape message, Image source, @Nullable Image row, List<String> key) {
+    if (key.stream().allMatch(message::has) && !FIELDS.containsAll(key)) {
+      return false;
+    }
+    return namesConnector(source)
+        || (source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY) && row != null && key.stream().anyMatch(row.shape()::has));
+  }
+
+  private static boolean mayBeObject(Image message, int field) {
+    if (field < 0) {
+      return true;
+    }
+    WireType type = message.shape().field(field).type();
+    return message.isNull(field) && (!type.isDeclared() || type.declaredShape() != null);
+  }
+
+  /** Whether it is what PostgreSQL's {@code pg_logical_emit_message} sent. */
+  static boolean isLogicalMessage(Image message, @Nullable Image source) {
+    Image content = message.child(message.shape().indexOf("message"));
+    return source != null
+        && content != null
+        && content.shape().has("prefix")
+        && (namesConnector(source) || message.shape().fields().stream().filter(field -> !FIELDS.contains(field.name())).count() == 1);
+  }
+}

@@ -1,0 +1,104 @@
+package io.tarn.convert.message;
+
+import io.tarn.convert.source.Image;
+import io.tarn.convert.source.Shape;
+import org.jspecify.annotations.Nullable;
+import io.tarn.convert.source.ObjectImage;
+import io.tarn.convert.source.RecordKeys;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Debezium's records that carry no change. Skipping a row in their place would lose it, so unless
+ * its schema names one, a message must have a kind's fields, no others, and the values that Debezium gives them.
+ */
+enum SideRecord {
+  HEARTBEAT(Set.of("ts_ms"), Set.of()) {
+    @Override
+    boolean matches(String topic, Image message, Supplier<@Nullable Image> key) {
+      return topic.startsWith("__debezium-heartbeat") || RecordKeys.names(key).equals(List.of("serverName"));
+    }
+  },
+
+  TRANSACTION_MARKER(
+      Set.of("status", "id", "event_count", "data_collections"),
+      Set.of("ts_ms", "ts_us", "ts_ns", "transaction_epoch", "transaction_rank")) {
+    @Override
+    boolean matches(String topic, Image message, Supplier<@Nullable Image> key) {
+      Object count = message.get("event_count");
+      Object collections = message.get("data_collections");
+      boolean begins = "BEGIN".equals(message.get("status")) && count == null && collections == null;
+      boolean ends = "END".equals(message.get("status")) && count instanceof Number
+          && (collections == null || (collections instanceof List<?> all && all.stream().allMatch(ObjectImage::isObject)));
+      // On Debezium's own topic, any other field is one that a transform added.
+      return (begins || ends) && message.get("id") instanceof String && (hasNoOthers(message) || topic.endsWith(".transaction"));
+    }
+  },
+
+  /** Also a record of the internal schema history. */
+  SCHEMA_CHANGE(
+      Set.of("source", "ddl"),
+      Set.of("databaseName", "schemaName", "tableChanges", "position", "ts_ms", "ts_us", "ts_ns")) {
+    @Override
+    boolean matches(String topic, Image message, Supplier<@Nullable Image> key) {
+      Image source = child(message, "source");
+      if (source == null) {
+        return false;
+      }
+      boolean fromConnector = source.shape().has("connector") && message.shape().has("databaseName");
+      return hasNoOthers(message)
+          ? fromConnector || message.get("tableChanges") instanceof List || (source.shape().has("server") && child(message, "position") != null)
+          : fromConnector && RecordKeys.names(key).equals(List.of("databaseName"));
+    }
+  },
+
+  /** An outbox table may have the same fields. */
+  NOTIFICATION(Set.of("id", "type", "aggregate_type", "additional_data", "timestamp"), Set.of()) {
+    @Override
+    boolean matches(String topic, Image message, Supplier<@Nullable Image> key) {
+      Object subject = message.get("aggregate_type");
+      return hasNoOthers(message)
+          && message.get("id") instanceof String
+          && message.get("additional_data") instanceof Map<?, ?> data
+          && (data.containsKey("connector_name") || "Initial Snapshot".equals(subject) || "Incremental Snapshot".equals(subject));
+    }
+  };
+
+  private static final Pattern SCHEMA_NAME =
+      Pattern.compile(
+          "io\\.debezium\\.connector\\..*\\.(Heartbeat|TransactionMetadataValue|SchemaChangeValue|Notification|MessageValue)");
+
+  @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
+  private final Set<String> required;
+  @SuppressWarnings("ImmutableEnumChecker")
+  private final Set<String> optional;
+
+  SideRecord(Set<String> required, Set<String> optional) {
+    this.required = required;
+    this.optional = optional;
+  }
+
+  static boolean isNamedBy(Shape shape) {
+    return SCHEMA_NAME.matcher(shape.name()).matches();
+  }
+
+  /** The kinds whose fields the shape has. */
+  static List<SideRecord> resembledBy(Shape shape) {
+    return Stream.of(values()).filter(kind -> kind.required.stream().allMatch(shape::has) && (kind != HEARTBEAT || shape.size() == 1)).toList();
+  }
+
+  /** For a message that resembles this kind. */
+  abstract boolean matches(String topic, Image message, Supplier<@Nullable Image> key);
+
+  boolean hasNoOthers(Image message) {
+    return message.shape().fields().stream().allMatch(field -> required.contains(field.name()) || optional.contains(field.name()));
+  }
+
+  private static @Nullable Image child(Image message, String name) {
+    return message.child(message.shape().indexOf(name));
+  }
+}
