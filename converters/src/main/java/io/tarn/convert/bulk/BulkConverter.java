@@ -60,8 +60,11 @@ public final class BulkConverter {
     for (int column : form.keyColumns) {
       declineNulls(rows.column(column).present(), first, end, shift);
     }
-    int whole = nextDeclined(first);
+    // The rows from a declined one on may be half copied, so they go before the next check.
+    rows.takeBack(shift + nextDeclined(first));
+    int whole = buffer.firstWithoutFolder(shift + first) - shift;
     if (whole < end) {
+      group.declined[whole] = true;
       rows.takeBack(shift + whole);
     }
     return whole;

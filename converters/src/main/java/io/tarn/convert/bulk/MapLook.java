@@ -1,9 +1,9 @@
 package io.tarn.convert.bulk;
 
-import io.tarn.convert.message.Envelopes;
 import io.debezium.connector.AbstractSourceInfo;
 import io.debezium.data.Envelope.FieldName;
 import io.tarn.convert.json.JsonGroup;
+import io.tarn.convert.message.Envelopes;
 import io.tarn.convert.message.SourceNames;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Passage;
@@ -49,11 +49,12 @@ record MapLook(
     }
     Map<String, @Nullable String> origin = new LinkedHashMap<>();
     List<String> deciding = new ArrayList<>(SourceNames.FIELDS);
-if (!Envelopes.hasNoOtherFields(message.shape())) {
-  // This is what tells it from a row with the same fields.
-  deciding.add(AbstractSourceInfo.DEBEZIUM_CONNECTOR_KEY);
-}
-deciding.forEach( name -> origin.put(name, source.get(name) instanceof String text ? text : null));
+    if (!Envelopes.hasNoOtherFields(message.shape())) {
+      // This is what tells it from a row with the same fields.
+      deciding.add(AbstractSourceInfo.DEBEZIUM_CONNECTOR_KEY);
+    }
+    deciding.forEach(
+        name -> origin.put(name, source.get(name) instanceof String text ? text : null));
     List<String> unstored = new ArrayList<>(names(after.shape()));
     passages.forEach(passage -> unstored.remove(after.shape().field(passage.field()).name()));
     return new MapLook(

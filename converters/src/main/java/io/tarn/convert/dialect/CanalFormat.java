@@ -1,6 +1,5 @@
 package io.tarn.convert.dialect;
 
-import java.util.stream.Stream;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Limits;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Canal's flat messages: many rows each, with every value as text and its MySQL type beside it. */
@@ -26,7 +26,8 @@ final class CanalFormat implements MessageFormat {
           "database",
           "es",
           "gtid",
-          "id", "isDdl",
+          "id",
+          "isDdl",
           "mysqlType",
           "old",
           "pkNames",
@@ -49,10 +50,15 @@ final class CanalFormat implements MessageFormat {
     if (!shape.has("type") || !(shape.has("data") || shape.has("sql"))) {
       return false;
     }
-    if (message.get("isDdl") instanceof Boolean && Stream.of("es", "mysqlType", "pkNames").anyMatch(shape::has)) {
-  return true;
-}
-return shape.has("table") && Parts.hasOnly(message, FIELDS) && ROW_TYPES.contains(String.valueOf(message.get("type"))) && message.get("data") instanceof List<?> rows && rows.stream().allMatch(Map.class::isInstance);
+    if (message.get("isDdl") instanceof Boolean
+        && Stream.of("es", "mysqlType", "pkNames").anyMatch(shape::has)) {
+      return true;
+    }
+    return shape.has("table")
+        && Parts.hasOnly(message, FIELDS)
+        && ROW_TYPES.contains(String.valueOf(message.get("type")))
+        && message.get("data") instanceof List<?> rows
+        && rows.stream().allMatch(Map.class::isInstance);
   }
 
   @Override

@@ -19,7 +19,7 @@ final class DmsFormat implements MessageFormat {
 
   private static final Set<String> RECORD_TYPES = Set.of("data", "control");
 
-private final String beforePrefix;
+  private final String beforePrefix;
 
   DmsFormat(String beforePrefix) {
     this.beforePrefix = beforePrefix;
@@ -29,8 +29,9 @@ private final String beforePrefix;
   public boolean recognises(Image message) {
     Image metadata = message.child(message.shape().indexOf("metadata"));
     return metadata != null
-        && RECORD_TYPES.contains(String.valueOf(metadata.get("record-type"))) && metadata.shape().has("operation")
-&& (metadata.shape().has("table-name") || Parts.hasOnly(message, FIELDS));
+        && RECORD_TYPES.contains(String.valueOf(metadata.get("record-type")))
+        && metadata.shape().has("operation")
+        && (metadata.shape().has("table-name") || Parts.hasOnly(message, FIELDS));
   }
 
   @Override

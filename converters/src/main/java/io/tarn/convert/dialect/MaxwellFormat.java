@@ -20,8 +20,30 @@ final class MaxwellFormat implements MessageFormat {
       Set.of("insert", "update", "delete", "bootstrap-insert");
   private static final Pattern MARKER_TYPES =
       Pattern.compile("bootstrap-(start|complete)|(table|database)-(create|alter|drop)");
-  private static final Set<String> FIELDS = Set.of("database", "table", "type", "ts", "data", "old", "def", "sql", "xid", "xoffset", "commit", "position", "gtid", "server_id", "thread_id", "schema_id", "query", "comment", "push_ts", "primary_key", "primary_key_columns");
-private static final Pattern POSITION = Pattern.compile("([^:]+):(\\d{1,18})");
+  private static final Set<String> FIELDS =
+      Set.of(
+          "database",
+          "table",
+          "type",
+          "ts",
+          "data",
+          "old",
+          "def",
+          "sql",
+          "xid",
+          "xoffset",
+          "commit",
+          "position",
+          "gtid",
+          "server_id",
+          "thread_id",
+          "schema_id",
+          "query",
+          "comment",
+          "push_ts",
+          "primary_key",
+          "primary_key_columns");
+  private static final Pattern POSITION = Pattern.compile("([^:]+):(\\d{1,18})");
   private static final String KEY_PREFIX = "pk.";
 
   @Override
@@ -32,13 +54,17 @@ private static final Pattern POSITION = Pattern.compile("([^:]+):(\\d{1,18})");
     }
     String type = String.valueOf(message.get("type"));
     boolean known = Parts.hasOnly(message, FIELDS);
-if (!shape.has("table") || message.child(shape.indexOf("data")) == null) {
-  return known && (shape.has("sql") || shape.has("def")) && MARKER_TYPES.matcher(type).matches();
-}
-// A script can add fields, so those that only Maxwell has count for more.
-return ROW_TYPES.contains(type) || MARKER_TYPES.matcher(type).matches()
-    ? known || type.startsWith("bootstrap-") || shape.has("xid") || shape.has("primary_key_columns")
-    : known && shape.has("xid");
+    if (!shape.has("table") || message.child(shape.indexOf("data")) == null) {
+      return known
+          && (shape.has("sql") || shape.has("def"))
+          && MARKER_TYPES.matcher(type).matches();
+    }
+    // A script can add fields, so those that only Maxwell has count for more.
+    return (ROW_TYPES.contains(type) || MARKER_TYPES.matcher(type).matches()) ? known
+            || type.startsWith("bootstrap-")
+            || shape.has("xid")
+            || shape.has("primary_key_columns")
+        : known && shape.has("xid");
   }
 
   @Override

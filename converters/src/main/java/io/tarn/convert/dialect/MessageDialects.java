@@ -1,16 +1,16 @@
 package io.tarn.convert.dialect;
 
-import io.tarn.convert.source.RecordKeys;
-import java.util.Set;
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.dialect.DialectOptions.Format;
 import io.tarn.convert.source.Dialect;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
+import io.tarn.convert.source.RecordKeys;
 import io.tarn.store.option.Option;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,8 @@ public final class MessageDialects implements Dialect {
       SinkRecord record, Image message, Supplier<@Nullable Image> key) {
     boolean isRow = message.shape().namesFlattenedRow();
     for (Map.Entry<Format, MessageFormat> entry : formats.entrySet()) {
-      if (chosen != Format.AUTO || (!isRow && entry.getValue().recognises(message) && !isKeyedByOwnField(message, key))) {
+      if (chosen != Format.AUTO
+          || (!isRow && entry.getValue().recognises(message) && !isKeyedByOwnField(message, key))) {
         try {
           return entry.getValue().read(message, key);
         } catch (IllegalArgumentException e) {
@@ -51,12 +52,14 @@ public final class MessageDialects implements Dialect {
   }
 
   /** No tool keys a message by one of its top-level fields, except to name a table. */
-private static boolean isKeyedByOwnField(Image message, Supplier<@Nullable Image> key) {
-  List<String> names = RecordKeys.names(key);
-  return names.stream().allMatch(message.shape()::has) && !Set.of("database", "table").containsAll(names);
-}
+  private static boolean isKeyedByOwnField(Image message, Supplier<@Nullable Image> key) {
+    List<String> names = RecordKeys.names(key);
+    return names.stream().allMatch(message.shape()::has)
+        && !Set.of("database", "table").containsAll(names);
+  }
 
-@Override public @Nullable Image tombstoneKey(Image key, List<String> primaryKey) {
+  @Override
+  public @Nullable Image tombstoneKey(Image key, List<String> primaryKey) {
     return formats.containsKey(Format.MONGODB) ? MongoFormat.tombstoneKey(key, primaryKey) : null;
   }
 }

@@ -2,7 +2,6 @@ package io.tarn.convert.dialect;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Set;
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.source.Encoding;
 import io.tarn.convert.source.Event;
@@ -18,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +27,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class MongoFormat implements MessageFormat {
   private static final String ID = "_id";
-private static final Set<String> FIELDS = Set.of("before", "after", "updateDescription", "patch", "filter", "source", "op", "transaction", "ts_ms", "ts_us", "ts_ns");
+  private static final Set<String> FIELDS =
+      Set.of(
+          "before",
+          "after",
+          "updateDescription",
+          "patch",
+          "filter",
+          "source",
+          "op",
+          "transaction",
+          "ts_ms",
+          "ts_us",
+          "ts_ns");
 
   /** The key's one field is called {@code id}, and holds the document's {@code _id} as JSON. */
   static @Nullable Image tombstoneKey(Image key, List<String> primaryKey) {
@@ -51,8 +63,11 @@ private static final Set<String> FIELDS = Set.of("before", "after", "updateDescr
     Image source = shape.has("op") ? message.child(shape.indexOf("source")) : null;
     return source != null
         && ("mongodb".equals(source.get("connector"))
-|| (source.shape().has("collection") && Parts.hasOnly(message, FIELDS) && Op.of(message.text(shape.indexOf("op"))) != null
-&& message.child(shape.indexOf("before")) == null && message.child(shape.indexOf("after")) == null));
+            || (source.shape().has("collection")
+                && Parts.hasOnly(message, FIELDS)
+                && Op.of(message.text(shape.indexOf("op"))) != null
+                && message.child(shape.indexOf("before")) == null
+                && message.child(shape.indexOf("after")) == null));
   }
 
   @Override

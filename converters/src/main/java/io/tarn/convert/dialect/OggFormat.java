@@ -1,6 +1,5 @@
 package io.tarn.convert.dialect;
 
-import java.util.Set;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Op;
@@ -8,6 +7,7 @@ import io.tarn.convert.source.Shape;
 import io.tarn.convert.source.SourceTable;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,21 +15,33 @@ import org.jspecify.annotations.Nullable;
  * The messages of Oracle GoldenGate's JSON operation formatter, with its default operation keys.
  */
 final class OggFormat implements MessageFormat {
-private static final Set<String> ROW_TYPES = Set.of("I", "U", "D");
-private static final Set<String> FIELDS = Set.of("table", "op_type", "op_ts", "current_ts", "pos", "primary_keys", "tokens", "before", "after");
+  private static final Set<String> ROW_TYPES = Set.of("I", "U", "D");
+  private static final Set<String> FIELDS =
+      Set.of(
+          "table",
+          "op_type",
+          "op_ts",
+          "current_ts",
+          "pos",
+          "primary_keys",
+          "tokens",
+          "before",
+          "after");
 
-@Override
+  @Override
   public boolean recognises(Image message) {
     Shape shape = message.shape();
     if (!shape.has("op_type") || !shape.has("table")) {
-  return false;
-}
-boolean stamped = shape.has("op_ts") && message.get("pos") instanceof String;
-boolean hasRow = message.child(shape.indexOf("before")) != null || message.child(shape.indexOf("after")) != null;
-// A template can add fields, so only a message with few marks must have no others.
-return Parts.hasOnly(message, FIELDS)
-    ? stamped || (hasRow && ROW_TYPES.contains(String.valueOf(message.get("op_type"))))
-    : stamped && (hasRow || shape.has("current_ts"));
+      return false;
+    }
+    boolean stamped = shape.has("op_ts") && message.get("pos") instanceof String;
+    boolean hasRow =
+        message.child(shape.indexOf("before")) != null
+            || message.child(shape.indexOf("after")) != null;
+    // A template can add fields, so only a message with few marks must have no others.
+    return Parts.hasOnly(message, FIELDS)
+        ? stamped || (hasRow && ROW_TYPES.contains(String.valueOf(message.get("op_type"))))
+        : stamped && (hasRow || shape.has("current_ts"));
   }
 
   @Override

@@ -25,11 +25,11 @@ final class Parts {
   private Parts() {}
 
   static boolean hasOnly(Image message, Set<String> names) {
-  return message.shape().fields().stream().allMatch(field -> names.contains(field.name()));
-}
+    return message.shape().fields().stream().allMatch(field -> names.contains(field.name()));
+  }
 
-/** Empty if the part is absent. */
-static String text(@Nullable Object part, String name) {
+  /** Empty if the part is absent. */
+  static String text(@Nullable Object part, String name) {
     if (part != null && !(part instanceof String)) {
       throw new IllegalArgumentException(name + " is not text");
     }

@@ -9,6 +9,7 @@ import io.tarn.convert.column.ColumnRules;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Op;
 import io.tarn.store.write.ChangeBuffer;
+import io.tarn.store.write.FolderCheck;
 import io.tarn.table.TableName;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -130,12 +131,18 @@ public final class Delivery {
       stop.buffer = destination.buffer();
       stop.firstRow = stop.buffer.size();
     }
+    int firstRow = stop.buffer.size();
     try {
       feed.write(event, input, stop.buffer);
-      return true;
     } catch (Outgrown outgrown) {
       return evolve(event, stop, input, outgrown);
     }
+    if (stop.buffer.firstWithoutFolder(firstRow) < stop.buffer.size()) {
+      throw new BadRecordException(
+          "A row for %s has a value in the partition columns %s that cannot name a folder in the warehouse. %s. Change the value, or load a new table that is partitioned by a computed column, such as bucket(<column>, 16)."
+              .formatted(stop.table, stop.buffer.schema().partitionKeys(), FolderCheck.LIMITS));
+    }
+    return true;
   }
 
   private boolean evolve(Event event, Stop stop, Input input, @Nullable Outgrown outgrown) {

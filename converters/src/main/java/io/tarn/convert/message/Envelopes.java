@@ -1,26 +1,45 @@
 package io.tarn.convert.message;
 
-import io.tarn.convert.source.Image;
-import io.tarn.convert.source.Shape;
-import org.jspecify.annotations.Nullable;
 import io.debezium.connector.AbstractSourceInfo;
 import io.debezium.data.Envelope.FieldName;
+import io.tarn.convert.source.Image;
 import io.tarn.convert.source.RecordKeys;
+import io.tarn.convert.source.Shape;
 import io.tarn.convert.source.WireType;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** Tells Debezium's envelopes, and minimal ones made by hand, from rows such as an audit table's. */
+/**
+ * Tells Debezium's envelopes, and minimal ones made by hand, from rows such as an audit table's.
+ */
 public final class Envelopes {
   // Debezium's names are constants, so the compiler copies them and its jar is not shipped.
   private static final Set<String> FIELDS =
       Set.of(
-          FieldName.BEFORE, FieldName.AFTER, FieldName.SOURCE, FieldName.OPERATION, FieldName.TRANSACTION, FieldName.TIMESTAMP, FieldName.TIMESTAMP_US, FieldName.TIMESTAMP_NS);
+          FieldName.BEFORE,
+          FieldName.AFTER,
+          FieldName.SOURCE,
+          FieldName.OPERATION,
+          FieldName.TRANSACTION,
+          FieldName.TIMESTAMP,
+          FieldName.TIMESTAMP_US,
+          FieldName.TIMESTAMP_NS);
 
   /** Fields of {@code source} that a row's own column of that name is unlikely to have. */
   private static final List<String> SOURCE_MARKS =
-      List.of("connector", "db", "table", "snapshot", "ts_ms", "lsn", "scn", "commit_lsn", "pos", "txId");
+      List.of(
+          "connector",
+          "db",
+          "table",
+          "snapshot",
+          "ts_ms",
+          "lsn",
+          "scn",
+          "commit_lsn",
+          "pos",
+          "txId");
 
   private Envelopes() {}
 
@@ -33,7 +52,8 @@ public final class Envelopes {
   }
 
   static boolean namesConnector(@Nullable Image source) {
-    return source != null && source.get(AbstractSourceInfo.DEBEZIUM_CONNECTOR_KEY) instanceof String;
+    return source != null
+        && source.get(AbstractSourceInfo.DEBEZIUM_CONNECTOR_KEY) instanceof String;
   }
 
   /**
@@ -42,13 +62,16 @@ public final class Envelopes {
    * @param source null if it is no object
    * @param row either of its rows
    */
-  static boolean isEnvelope(Image message, @Nullable Image source, @Nullable Image row, Supplier<@Nullable Image> key) {
+  static boolean isEnvelope(
+      Image message, @Nullable Image source, @Nullable Image row, Supplier<@Nullable Image> key) {
     Shape shape = message.shape();
     if (isNamedBy(shape)) {
       return source != null || row != null;
     }
     if (!hasNoOtherFields(shape)) {
-      return source != null && !shape.namesFlattenedRow() && isExtended(shape, source, row, RecordKeys.names(key));
+      return source != null
+          && !shape.namesFlattenedRow()
+          && isExtended(shape, source, row, RecordKeys.names(key));
     }
     if (shape.namesFlattenedRow()) {
       return namesConnector(source);
@@ -60,12 +83,15 @@ public final class Envelopes {
   }
 
   /** Transforms add fields to an envelope, but its key stays that of the row inside. */
-  private static boolean isExtended(Shape message, Image source, @Nullable Image row, List<String> key) {
+  private static boolean isExtended(
+      Shape message, Image source, @Nullable Image row, List<String> key) {
     if (key.stream().allMatch(message::has) && !FIELDS.containsAll(key)) {
       return false;
     }
     return namesConnector(source)
-        || (source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY) && row != null && key.stream().anyMatch(row.shape()::has));
+        || (source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY)
+            && row != null
+            && key.stream().anyMatch(row.shape()::has));
   }
 
   private static boolean mayBeObject(Image message, int field) {
@@ -82,6 +108,10 @@ public final class Envelopes {
     return source != null
         && content != null
         && content.shape().has("prefix")
-        && (namesConnector(source) || message.shape().fields().stream().filter(field -> !FIELDS.contains(field.name())).count() == 1);
+        && (namesConnector(source)
+            || message.shape().fields().stream()
+                    .filter(field -> !FIELDS.contains(field.name()))
+                    .count()
+                == 1);
   }
 }

@@ -6,9 +6,7 @@ import io.tarn.convert.source.Image;
 import io.tarn.convert.source.Shape;
 import io.tarn.convert.source.SourceTable;
 import java.util.List;
-import java.util.Set;
 import java.util.function.ToIntFunction;
-import java.util.regex.Pattern;
 
 /** What a message's field names say about it, and where its fields are. An absent one is at -1. */
 final class MessagePlan {
@@ -30,13 +28,13 @@ final class MessagePlan {
   final int before;
   final int after;
   final int source;
-final boolean namedSideRecord;
+  final boolean namedSideRecord;
 
-/** The side records that only its values can tell it from. */
-final List<SideRecord> resembled;
+  /** The side records that only its values can tell it from. */
+  final List<SideRecord> resembled;
 
-/** Whether a {@code source} that names a table is enough to make it an envelope. */
-final boolean plainEnvelope;
+  /** Whether a {@code source} that names a table is enough to make it an envelope. */
+  final boolean plainEnvelope;
 
   final int deletedFlag;
   final int flattenedOp;
@@ -48,9 +46,11 @@ final boolean plainEnvelope;
     before = shape.indexOf(Envelope.FieldName.BEFORE);
     after = shape.indexOf(Envelope.FieldName.AFTER);
     source = shape.indexOf(Envelope.FieldName.SOURCE);
-namedSideRecord = SideRecord.isNamedBy(shape);
-resembled = shape.namesFlattenedRow() ? List.of() : SideRecord.resembledBy(shape);
-plainEnvelope = Envelopes.isNamedBy(shape) || (Envelopes.hasNoOtherFields(shape) && !shape.namesFlattenedRow());
+    namedSideRecord = SideRecord.isNamedBy(shape);
+    resembled = shape.namesFlattenedRow() ? List.of() : SideRecord.resembledBy(shape);
+    plainEnvelope =
+        Envelopes.isNamedBy(shape)
+            || (Envelopes.hasNoOtherFields(shape) && !shape.namesFlattenedRow());
     deletedFlag = shape.indexOf(Event.DELETED_FLAG);
     flattenedOp = prefix.isEmpty() ? -1 : shape.indexOf(prefix + "op");
     flattenedOrigin = Origin.inRow(prefix.isEmpty() ? Shape.EMPTY : shape, prefix);

@@ -74,48 +74,56 @@ public final class MessageReader {
     Image source = message.child(plan.source);
     Image before = message.child(plan.before);
     Image after = message.child(plan.after);
-if (code == null || holdsScalar(message, plan.before, before) || holdsScalar(message, plan.after, after)) {
-  return null;
-}
-Op op = Op.of(code);
-if (op == null && code.equals("m") && Envelopes.isLogicalMessage(message, source)) {
-  return List.of();
-}
-SourceTable named = source == null ? SourceTable.UNNAMED : names.tableIn(source);
-if ((!plan.plainEnvelope || named.table().isEmpty())
-    && (isMongo(source) || !Envelopes.isEnvelope(message, source, after == null ? before : after, key))) {
-  return null;
-}
-if (op == null) {
-  refuseUnlessRow(code, source);
-  return null;
-}
-event.set(op, named, before, after).withOrigin(source);
-return oneEvent;
-}
-
-/** MongoDB's envelope is a dialect. */
-private static boolean isMongo(@Nullable Image source) {
-  return source != null && source.shape().has("collection") && !source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY);
-}
-
-/** An audit table spells its operations in its own way, such as {@code U} or {@code update}. */
-private void refuseUnlessRow(String code, @Nullable Image source) {
-  if (code.matches("[a-z]") || Envelopes.isNamedBy(plan.shape) || Envelopes.namesConnector(source)) {
-    throw new BadRecordException("The envelope's op is none of r, c, u, d and t, and it is no logical message. Fix the producer.");
+    if (code == null
+        || holdsScalar(message, plan.before, before)
+        || holdsScalar(message, plan.after, after)) {
+      return null;
+    }
+    Op op = Op.of(code);
+    if (op == null && code.equals("m") && Envelopes.isLogicalMessage(message, source)) {
+      return List.of();
+    }
+    SourceTable named = source == null ? SourceTable.UNNAMED : names.tableIn(source);
+    if ((!plan.plainEnvelope || named.table().isEmpty())
+        && (isMongo(source)
+            || !Envelopes.isEnvelope(message, source, after == null ? before : after, key))) {
+      return null;
+    }
+    if (op == null) {
+      refuseUnlessRow(code, source);
+      return null;
+    }
+    event.set(op, named, before, after).withOrigin(source);
+    return oneEvent;
   }
-}
+
+  /** MongoDB's envelope is a dialect. */
+  private static boolean isMongo(@Nullable Image source) {
+    return source != null
+        && source.shape().has("collection")
+        && !source.shape().has(AbstractSourceInfo.TABLE_NAME_KEY);
+  }
+
+  /** An audit table spells its operations in its own way, such as {@code U} or {@code update}. */
+  private void refuseUnlessRow(String code, @Nullable Image source) {
+    if (code.matches("[a-z]")
+        || Envelopes.isNamedBy(plan.shape)
+        || Envelopes.namesConnector(source)) {
+      throw new BadRecordException(
+          "The envelope's op is none of r, c, u, d and t, and it is no logical message. Fix the producer.");
+    }
+  }
 
   private static boolean holdsScalar(Image message, int field, @Nullable Image object) {
     return object == null && field >= 0 && !message.isNull(field);
   }
 
-private List<Event> other(SinkRecord record, Image message, Supplier<@Nullable Image> key) {
-for (int i = 0; i < plan.resembled.size(); i++) {
-  if (plan.resembled.get(i).matches(record.topic(), message, key)) {
-    return List.of();
-  }
-}
+  private List<Event> other(SinkRecord record, Image message, Supplier<@Nullable Image> key) {
+    for (int i = 0; i < plan.resembled.size(); i++) {
+      if (plan.resembled.get(i).matches(record.topic(), message, key)) {
+        return List.of();
+      }
+    }
     for (int i = 0; i < dialects.size(); i++) {
       List<Event> events = dialects.get(i).read(record, message, key);
       if (events != null) {

@@ -1,26 +1,28 @@
 package io.tarn.convert.message;
 
 import io.tarn.convert.source.Image;
-import io.tarn.convert.source.Shape;
-import org.jspecify.annotations.Nullable;
 import io.tarn.convert.source.ObjectImage;
 import io.tarn.convert.source.RecordKeys;
+import io.tarn.convert.source.Shape;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Debezium's records that carry no change. Skipping a row in their place would lose it, so unless
- * its schema names one, a message must have a kind's fields, no others, and the values that Debezium gives them.
+ * its schema names one, a message must have a kind's fields, no others, and the values that
+ * Debezium gives them.
  */
 enum SideRecord {
   HEARTBEAT(Set.of("ts_ms"), Set.of()) {
     @Override
     boolean matches(String topic, Image message, Supplier<@Nullable Image> key) {
-      return topic.startsWith("__debezium-heartbeat") || RecordKeys.names(key).equals(List.of("serverName"));
+      return topic.startsWith("__debezium-heartbeat")
+          || RecordKeys.names(key).equals(List.of("serverName"));
     }
   },
 
@@ -31,11 +33,18 @@ enum SideRecord {
     boolean matches(String topic, Image message, Supplier<@Nullable Image> key) {
       Object count = message.get("event_count");
       Object collections = message.get("data_collections");
-      boolean begins = "BEGIN".equals(message.get("status")) && count == null && collections == null;
-      boolean ends = "END".equals(message.get("status")) && count instanceof Number
-          && (collections == null || (collections instanceof List<?> all && all.stream().allMatch(ObjectImage::isObject)));
+      boolean begins =
+          "BEGIN".equals(message.get("status")) && count == null && collections == null;
+      boolean ends =
+          "END".equals(message.get("status"))
+              && count instanceof Number
+              && (collections == null
+                  || (collections instanceof List<?> all
+                      && all.stream().allMatch(ObjectImage::isObject)));
       // On Debezium's own topic, any other field is one that a transform added.
-      return (begins || ends) && message.get("id") instanceof String && (hasNoOthers(message) || topic.endsWith(".transaction"));
+      return (begins || ends)
+          && message.get("id") instanceof String
+          && (hasNoOthers(message) || topic.endsWith(".transaction"));
     }
   },
 
@@ -49,9 +58,12 @@ enum SideRecord {
       if (source == null) {
         return false;
       }
-      boolean fromConnector = source.shape().has("connector") && message.shape().has("databaseName");
+      boolean fromConnector =
+          source.shape().has("connector") && message.shape().has("databaseName");
       return hasNoOthers(message)
-          ? fromConnector || message.get("tableChanges") instanceof List || (source.shape().has("server") && child(message, "position") != null)
+          ? fromConnector
+              || message.get("tableChanges") instanceof List
+              || (source.shape().has("server") && child(message, "position") != null)
           : fromConnector && RecordKeys.names(key).equals(List.of("databaseName"));
     }
   },
@@ -64,7 +76,9 @@ enum SideRecord {
       return hasNoOthers(message)
           && message.get("id") instanceof String
           && message.get("additional_data") instanceof Map<?, ?> data
-          && (data.containsKey("connector_name") || "Initial Snapshot".equals(subject) || "Incremental Snapshot".equals(subject));
+          && (data.containsKey("connector_name")
+              || "Initial Snapshot".equals(subject)
+              || "Incremental Snapshot".equals(subject));
     }
   };
 
@@ -74,6 +88,7 @@ enum SideRecord {
 
   @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
   private final Set<String> required;
+
   @SuppressWarnings("ImmutableEnumChecker")
   private final Set<String> optional;
 
@@ -88,14 +103,20 @@ enum SideRecord {
 
   /** The kinds whose fields the shape has. */
   static List<SideRecord> resembledBy(Shape shape) {
-    return Stream.of(values()).filter(kind -> kind.required.stream().allMatch(shape::has) && (kind != HEARTBEAT || shape.size() == 1)).toList();
+    return Stream.of(values())
+        .filter(
+            kind ->
+                kind.required.stream().allMatch(shape::has)
+                    && (kind != HEARTBEAT || shape.size() == 1))
+        .toList();
   }
 
   /** For a message that resembles this kind. */
   abstract boolean matches(String topic, Image message, Supplier<@Nullable Image> key);
 
   boolean hasNoOthers(Image message) {
-    return message.shape().fields().stream().allMatch(field -> required.contains(field.name()) || optional.contains(field.name()));
+    return message.shape().fields().stream()
+        .allMatch(field -> required.contains(field.name()) || optional.contains(field.name()));
   }
 
   private static @Nullable Image child(Image message, String name) {

@@ -13,7 +13,9 @@ public final class RecordKeys {
   public static List<String> names(Supplier<@Nullable Image> key) {
     try {
       Image fields = key.get();
-      return fields == null ? List.of() : fields.shape().fields().stream().map(SourceField::name).toList();
+      return fields == null
+          ? List.of()
+          : fields.shape().fields().stream().map(SourceField::name).toList();
     } catch (BadRecordException unreadable) {
       return List.of();
     }

@@ -46,11 +46,11 @@ public final class Shape {
   }
 
   /** Debezium names a flattened row's schema so, whatever its columns are called. */
-public boolean namesFlattenedRow() {
-  return name.endsWith(".Value");
-}
+  public boolean namesFlattenedRow() {
+    return name.endsWith(".Value");
+  }
 
-public List<SourceField> fields() {
+  public List<SourceField> fields() {
     return fields;
   }
 

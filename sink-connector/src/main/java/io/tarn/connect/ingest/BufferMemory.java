@@ -1,8 +1,8 @@
 package io.tarn.connect.ingest;
 
-import io.tarn.store.write.FlushMemory;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.write.ChangeBuffer;
+import io.tarn.store.write.FlushMemory;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -14,15 +14,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class BufferMemory {
   /** Larger parts would save little, and their arrays are copied as they grow. */
-private static final long LARGEST_LOAN = 48 << 20;
+  private static final long LARGEST_LOAN = 48 << 20;
 
-/** Flushes never wait for each other's loans, so each gets enough to make headway. */
-private static final long SMALLEST_LOAN = 4 << 20;
+  /** Flushes never wait for each other's loans, so each gets enough to make headway. */
+  private static final long SMALLEST_LOAN = 4 << 20;
 
-private final AtomicLong flushing = new AtomicLong();
+  private final AtomicLong flushing = new AtomicLong();
 
-/** The summed limits of the open loans. */
-private final AtomicLong promised = new AtomicLong();
+  /** The summed limits of the open loans. */
+  private final AtomicLong promised = new AtomicLong();
+
   private final AtomicReference<@Nullable ChangeBuffer> spare = new AtomicReference<>();
 
   /**
@@ -84,39 +85,42 @@ private final AtomicLong promised = new AtomicLong();
   }
 
   /** The memory of one flush's looked-up rows, which counts as flushing. For one thread. */
-final class Loan implements FlushMemory, AutoCloseable {
-  private final long budget;
-  private long limit;
-  private long held;
+  final class Loan implements FlushMemory, AutoCloseable {
+    private final long budget;
+    private long limit;
+    private long held;
 
-  /** The task's loans share {@code budget}: each may grow to half of what the others leave. */
-  Loan(long budget) {
-    this.budget = budget;
-  }
-
-  @Override public long limit() {
-    if (limit == 0) {
-      limit = limitBeside(promised.getAndUpdate(others -> others + limitBeside(others)));
+    /** The task's loans share {@code budget}: each may grow to half of what the others leave. */
+    Loan(long budget) {
+      this.budget = budget;
     }
-    return limit; }
 
-@Override public void hold(long bytes) {
-    flushing.addAndGet(bytes - held);
-    held = bytes;
+    @Override
+    public long limit() {
+      if (limit == 0) {
+        limit = limitBeside(promised.getAndUpdate(others -> others + limitBeside(others)));
+      }
+      return limit;
+    }
+
+    @Override
+    public void hold(long bytes) {
+      flushing.addAndGet(bytes - held);
+      held = bytes;
+    }
+
+    private long limitBeside(long others) {
+      return Math.max(SMALLEST_LOAN, Math.min(LARGEST_LOAN, (budget - others) / 2));
+    }
+
+    @Override
+    public void close() {
+      flushing.addAndGet(-held);
+      promised.addAndGet(-limit);
+    }
   }
 
-  private long limitBeside(long others) {
-    return Math.max(SMALLEST_LOAN, Math.min(LARGEST_LOAN, (budget - others) / 2));
-  }
-
-  @Override
-  public void close() {
-    flushing.addAndGet(-held);
-    promised.addAndGet(-limit);
-  }
-}
-
-void release(ChangeBuffer buffer, long bytes) {
+  void release(ChangeBuffer buffer, long bytes) {
     buffer.clear();
     borrowed.compareAndSet(buffer, null);
     spare.set(buffer);

@@ -2,8 +2,6 @@ package io.tarn.connect.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarn.store.write.FlushedPart;
-import org.jspecify.annotations.Nullable;
 import io.tarn.connect.input.Coordinates;
 import io.tarn.connect.input.Fence;
 import io.tarn.connect.input.TruncateMark;
@@ -19,6 +17,7 @@ import io.tarn.store.storage.StorageException;
 import io.tarn.store.write.ChangeBuffer;
 import io.tarn.store.write.FlushReport;
 import io.tarn.store.write.FlushReport.Refusal;
+import io.tarn.store.write.FlushedPart;
 import io.tarn.store.write.TableWriter;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -28,6 +27,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,7 +42,7 @@ final class TablePipeline {
 
   private final FedTable table;
   private final Share share;
-private final Jobs jobs;
+  private final Jobs jobs;
   private final BufferMemory memory;
   private final DeadLetters deadLetters;
   private final Clock clock;
@@ -51,13 +51,13 @@ private final Jobs jobs;
   private CompletableFuture<Void> last = CompletableFuture.completedFuture(null);
   private long rows;
   private long staleRows;
-private @Nullable SinkRecord lastRefused;
+  private @Nullable SinkRecord lastRefused;
 
   TablePipeline(
       FedTable table, Share share, Jobs jobs, BufferMemory memory, DeadLetters deadLetters) {
     this.table = table;
     this.share = share;
-this.jobs = jobs;
+    this.jobs = jobs;
     this.memory = memory;
     this.deadLetters = deadLetters;
     clock = share.environment().clock();
@@ -73,37 +73,38 @@ this.jobs = jobs;
     queue(
         () -> {
           rows += buffer.size();
-try (BufferMemory.Loan loan = memory.new Loan(share.bufferBytes() / 2)) {
-  writer.flush(buffer, loan, part -> settle(part, Arrival.within(incomplete, part), fence));
-}
-memory.release(buffer, weight);
-});
-}
+          try (BufferMemory.Loan loan = memory.new Loan(share.bufferBytes() / 2)) {
+            writer.flush(
+                buffer, loan, part -> settle(part, Arrival.within(incomplete, part), fence));
+          }
+          memory.release(buffer, weight);
+        });
+  }
 
-private void settle(FlushedPart part, List<Arrival> incomplete, Fence fence) {
-  if (jobs.hasFailed()) {
-    throw new StaleWorkException("the work was dropped");
+  private void settle(FlushedPart part, List<Arrival> incomplete, Fence fence) {
+    if (jobs.hasFailed()) {
+      throw new StaleWorkException("the work was dropped");
+    }
+    FlushReport report = part.report();
+    staleRows += report.staleRows();
+    if (report.shadowedInserts() > 0) {
+      LOG.warn(
+          "{} inserts into {} lost to earlier deletes with a higher sequence.field. If the field restarts when a key is reused, choose one that does not.",
+          report.shadowedInserts(),
+          table.name());
+    }
+    if (!report.refusals().isEmpty()) {
+      // A zombie misses rows that its successor has since removed, and would refuse good records.
+      requireUnfenced(fence, "complete rows of");
+      refuse(report.refusals(), incomplete);
+    }
+    // A record that began in an earlier part has had those rows sent.
+    int firstRow = incomplete.isEmpty() ? 0 : incomplete.get(0).from();
+    eventualLog.sendCompleted(part.rows(), incomplete, report.withNotEvents(firstRow, 0));
   }
-  FlushReport report = part.report();
-  staleRows += report.staleRows();
-  if (report.shadowedInserts() > 0) {
-    LOG.warn(
-        "{} inserts into {} lost to earlier deletes with a higher sequence.field. If the field restarts when a key is reused, choose one that does not.",
-        report.shadowedInserts(),
-        table.name());
-  }
-  if (!report.refusals().isEmpty()) {
-    // A zombie misses rows that its successor has since removed, and would refuse good records.
-    requireUnfenced(fence, "complete rows of");
-    refuse(report.refusals(), incomplete);
-  }
-  // A record that began in an earlier part has had those rows sent.
-  int firstRow = incomplete.isEmpty() ? 0 : incomplete.get(0).from();
-  eventualLog.sendCompleted(part.rows(), incomplete, report.withNotEvents(firstRow, 0));
-}
 
-@SuppressWarnings("ReferenceEquality") // A record's rows may be refused in several parts.
-private void refuse(List<Refusal> refusals, List<Arrival> incomplete) {
+  @SuppressWarnings("ReferenceEquality") // A record's rows may be refused in several parts.
+  private void refuse(List<Refusal> refusals, List<Arrival> incomplete) {
     IdentityHashMap<Arrival, Refusal> refused = new IdentityHashMap<>();
     List<Arrival> inOrder = new ArrayList<>();
     int next = 0;
@@ -115,7 +116,10 @@ private void refuse(List<Refusal> refusals, List<Arrival> incomplete) {
       if (refusal.early() && arrival.mayHold()) {
         throw new EarlyRecordException(Coordinates.of(arrival.record()));
       }
-      if (arrival.record() != lastRefused) { lastRefused = arrival.record(); refused.put(arrival, refusal); inOrder.add(arrival);
+      if (arrival.record() != lastRefused) {
+        lastRefused = arrival.record();
+        refused.put(arrival, refusal);
+        inOrder.add(arrival);
       }
     }
     for (Arrival arrival : inOrder) {

@@ -16,9 +16,12 @@ import io.tarn.convert.RecordConverter;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.InputTimes;
 import io.tarn.store.snapshot.Ledger;
+import io.tarn.store.storage.Storage;
 import io.tarn.store.write.ChangeBuffer;
 import io.tarn.store.write.ChangelogMode;
+import io.tarn.store.write.FolderCheck;
 import io.tarn.store.write.WriteOptions;
+import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -54,6 +57,7 @@ final class TableSink implements Destination {
   private final Map<TopicPartition, Cursor> cursors = new LinkedHashMap<>();
   private @Nullable TableSchema schema;
   private long bufferLimit;
+  private @Nullable FolderCheck folders;
   private @Nullable ChangeBuffer buffer;
 
   /** The rows before those of {@link #buffer}, if there are many. */
@@ -89,6 +93,15 @@ final class TableSink implements Destination {
     this.memory = memory;
     this.pipeline = pipeline;
     rules = share.settings().inputRules();
+  }
+
+  /** Refuses the record in hand unless its table can exist. It must come before the table's use. */
+  static void requireFolder(Storage storage, TableName name) {
+    if (!FolderCheck.allowsTable(storage, name)) {
+      throw new BadRecordException(
+          "The record's table %s cannot be a folder in the warehouse. %s. Give it another name with tarn.table.name, or leave it out with tarn.source.exclude."
+              .formatted(name, FolderCheck.LIMITS));
+    }
   }
 
   FedTable table() {
@@ -215,6 +228,7 @@ final class TableSink implements Destination {
   private void use(TableSchema newSchema) {
     schema = newSchema;
     bufferLimit = WriteOptions.BUFFER_SIZE.in(newSchema.options());
+    folders = FolderCheck.ofPartitions(table.store().storage(), table.name(), newSchema);
   }
 
   @Override
@@ -223,7 +237,7 @@ final class TableSink implements Destination {
       TableSchema current = requireNonNull(schema);
       boolean mirrorsInput =
           ChangelogMode.of(current) == ChangelogMode.INPUT || pipeline.eventualLog().isOn();
-      buffer = memory.newBuffer(current, mirrorsInput);
+      buffer = memory.newBuffer(current, mirrorsInput).checkedBy(folders);
     }
     return buffer;
   }
@@ -255,11 +269,11 @@ final class TableSink implements Destination {
     lastUse = now;
     record = null;
     if (buffer != null && bulk != null) {
-      bulk = memory.roomiest(bulk);
+      bulk = memory.roomiest(bulk).checkedBy(folders);
       buffer.moveTo(bulk);
     } else if (buffer != null && buffer.size() >= BULK_ROWS) {
       bulk = buffer;
-      buffer = new ChangeBuffer(bulk.schema(), bulk.wantsBeforeImages());
+      buffer = new ChangeBuffer(bulk.schema(), bulk.wantsBeforeImages()).checkedBy(folders);
     }
     weigh();
     if (weight > bufferLimit) {

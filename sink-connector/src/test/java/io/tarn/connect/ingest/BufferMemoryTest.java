@@ -47,6 +47,21 @@ class BufferMemoryTest {
     assertThat(small.size()).isZero();
   }
 
+  @Test
+  void lookedUpRowsCountAsFlushingAndShareOneBudget() {
+    try (BufferMemory.Loan first = memory.new Loan(64 << 20);
+        BufferMemory.Loan second = memory.new Loan(64 << 20)) {
+      assertThat(first.limit()).isEqualTo(32 << 20);
+      assertThat(second.limit()).isEqualTo(16 << 20);
+      first.hold(5000);
+      first.hold(3000);
+      second.hold(100);
+      assertThat(memory.flushing()).isEqualTo(3100);
+    }
+    assertThat(memory.flushing()).isZero();
+    assertThat(memory.new Loan(64 << 20).limit()).isEqualTo(32 << 20);
+  }
+
   private ChangeBuffer flushed(TableSchema schema) {
     ChangeBuffer buffer = memory.newBuffer(schema, false);
     memory.release(buffer, 0);

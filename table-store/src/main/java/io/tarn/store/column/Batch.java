@@ -176,15 +176,15 @@ public final class Batch {
     truncate(0);
   }
 
-/** Empties the batch, and lets go of each heap that has outgrown {@code keptBytes}. */
-public void clear(int keptBytes) {
-  clear();
-  for (Column column : columns) {
-    if (column.heap().length > keptBytes) {
-      column.cutHeap(0);
+  /** Empties the batch, and lets go of each heap that has outgrown {@code keptBytes}. */
+  public void clear(int keptBytes) {
+    clear();
+    for (Column column : columns) {
+      if (column.heap().length > keptBytes) {
+        column.cutHeap(0);
+      }
     }
   }
-}
 
   /** The bytes that the rows use. */
   public long usedBytes() {
@@ -196,27 +196,30 @@ public void clear(int keptBytes) {
   }
 
   /** What copies of the heap values of {@code rows[from..to)} would take, shared or not. */
-public long heapBytes(int[] rows, int from, int to) {
-  long bytes = 0;
-  for (Column column : columns) {
-    bytes += column.isOnHeap() ? Gather.lengths(column.slots(), column.present(), rows, from, to) : 0;
-  }
-  return bytes;
-}
-
-/** Returns an action that drops the rows which are appended from now on, and frees their heaps. */
-public Runnable savepoint() {
-  int rows = size;
-  int[] heapSizes = Arrays.stream(columns).mapToInt(Column::heapSize).toArray();
-  return () -> {
-    truncate(rows);
-    for (int c = 0; c < columns.length; c++) {
-      columns[c].cutHeap(heapSizes[c]);
+  public long heapBytes(int[] rows, int from, int to) {
+    long bytes = 0;
+    for (Column column : columns) {
+      bytes +=
+          column.isOnHeap() ? Gather.lengths(column.slots(), column.present(), rows, from, to) : 0;
     }
-  };
-}
+    return bytes;
+  }
 
-/** The bytes that the arrays take, used or not. */
+  /**
+   * Returns an action that drops the rows which are appended from now on, and frees their heaps.
+   */
+  public Runnable savepoint() {
+    int rows = size;
+    int[] heapSizes = Arrays.stream(columns).mapToInt(Column::heapSize).toArray();
+    return () -> {
+      truncate(rows);
+      for (int c = 0; c < columns.length; c++) {
+        columns[c].cutHeap(heapSizes[c]);
+      }
+    };
+  }
+
+  /** The bytes that the arrays take, used or not. */
   public long retainedBytes() {
     long bytes = 9L * kinds.length;
     for (Column column : columns) {

@@ -302,11 +302,11 @@ public final class Column {
   }
 
   void cutHeap(int size) {
-  heap = size == heap.length ? heap : Arrays.copyOf(heap, size);
-  heapSize = size;
-}
+    heap = size == heap.length ? heap : Arrays.copyOf(heap, size);
+    heapSize = size;
+  }
 
-void erase(int from, int to) {
+  void erase(int from, int to) {
     Arrays.fill(present, from, to, false);
     if (from == 0) {
       heapSize = 0;

@@ -28,15 +28,15 @@ public final class Gather {
   }
 
   /** Sums the lengths of the heap values in these rows. */
-static long lengths(long[] slots, boolean[] present, int[] rows, int from, int to) {
-  long sum = 0;
-  for (int i = from; i < to; i++) {
-    sum += present[rows[i]] ? (int) slots[rows[i]] : 0;
+  static long lengths(long[] slots, boolean[] present, int[] rows, int from, int to) {
+    long sum = 0;
+    for (int i = from; i < to; i++) {
+      sum += present[rows[i]] ? (int) slots[rows[i]] : 0;
+    }
+    return sum;
   }
-  return sum;
-}
 
-/** Reads the first byte of each value. A null row's slot may point anywhere. */
+  /** Reads the first byte of each value. A null row's slot may point anywhere. */
   static int touch(byte[] heap, long[] slots, int from, int to) {
     int last = heap.length - 1;
     int sum = 0;

@@ -15,9 +15,8 @@ import java.util.Map;
 
 /** Which of a file's columns to read, and how they become a batch of the wanted fields. */
 final class Projection {
-/** A heap that one large value has grown past this is not kept for the next rows. */
-private static final int KEPT_BYTES = 4 << 20;
-
+  /** A heap that one large value has grown past this is not kept for the next rows. */
+  private static final int KEPT_BYTES = 4 << 20;
 
   private final ClosedFile file;
   private final List<Field> wanted;

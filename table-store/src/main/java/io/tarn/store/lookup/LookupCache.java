@@ -76,12 +76,20 @@ public final class LookupCache implements AutoCloseable {
       Batch batch,
       int[] keyRows,
       int count) {
-return find(store, schema, bucket, files, batch, keyRows, count, Room.UNLIMITED);
-}
+    return find(store, schema, bucket, files, batch, keyRows, count, Room.UNLIMITED);
+  }
 
-/** The same, for as long as the rows have room. */
-public int[] find(TableStore store, TableSchema schema, BucketId bucket, List<DataFile> files, Batch batch, int[] keyRows, int count, Room room) {
-if (EngineOptions.combines(schema)) {
+  /** The same, for as long as the rows have room. */
+  public int[] find(
+      TableStore store,
+      TableSchema schema,
+      BucketId bucket,
+      List<DataFile> files,
+      Batch batch,
+      int[] keyRows,
+      int count,
+      Room room) {
+    if (EngineOptions.combines(schema)) {
       return CombinedRows.find(
           schema,
           files,
@@ -135,7 +143,9 @@ if (EngineOptions.combines(schema)) {
       List<DataFile> files,
       Batch batch,
       int[] keyRows,
-      int count, Room room) { Search search = new Search(schema, batch, keyRows, count, room);
+      int count,
+      Room room) {
+    Search search = new Search(schema, batch, keyRows, count, room);
     long round = shelf.nextRound();
     List<FileJoin> joins = new ArrayList<>();
     List<DataFile> sorted = files.stream().sorted(NEWEST_FIRST).toList();

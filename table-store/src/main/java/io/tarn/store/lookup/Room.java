@@ -1,6 +1,5 @@
 package io.tarn.store.lookup;
 
-
 /** The memory that a search may fill with the rows that it finds. */
 public interface Room {
   Room UNLIMITED = bytes -> {};

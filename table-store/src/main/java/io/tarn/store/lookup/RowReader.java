@@ -9,9 +9,11 @@ import java.nio.ByteBuffer;
  */
 final class RowReader {
   private byte[] row = new byte[256];
-private long bytesRead;
+  private long bytesRead;
 
-long bytesRead() { return bytesRead; }
+  long bytesRead() {
+    return bytesRead;
+  }
 
   /** Appends the row at {@code offset} and returns its index. */
   int read(ByteBuffer piece, int offset, Batch into) {
@@ -20,7 +22,7 @@ long bytesRead() { return bytesRead; }
       row = new byte[length + length / 2 + RowCodec.OVERRUN];
     }
     piece.get(offset, row, 0, length);
-bytesRead += length;
+    bytesRead += length;
     return RowCodec.read(row, into);
   }
 }

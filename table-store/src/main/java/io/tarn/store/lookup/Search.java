@@ -28,12 +28,12 @@ final class Search {
   /** So many rows stay in the processor's cache. */
   private static final int WINNERS_AT_ONCE = 512;
 
-/** Weighing takes a pass over the columns, so it waits until this much more has been copied. */
-private static final int UNWEIGHED_BYTES = 256 << 10;
+  /** Weighing takes a pass over the columns, so it waits until this much more has been copied. */
+  private static final int UNWEIGHED_BYTES = 256 << 10;
 
   private final Batch target;
-private final Room room;
-private long weighedAt;
+  private final Room room;
+  private long weighedAt;
   private final int count;
   private final int[] keyColumns;
   private final int[] orderColumns;
@@ -62,7 +62,9 @@ private long weighedAt;
   private final int[] open;
   private long @Nullable [] hashes;
 
-  Search(TableSchema schema, Batch target, int[] keyRows, int count, Room room) { this.target = target; this.room = room;
+  Search(TableSchema schema, Batch target, int[] keyRows, int count, Room room) {
+    this.target = target;
+    this.room = room;
     this.count = count;
     keyColumns = schema.keyColumns();
     orderColumns = withoutKey(IntStream.of(schema.sequenceColumns()).distinct());
@@ -168,17 +170,20 @@ private long weighedAt;
     joinOf[key] = null;
     copyOf[key] = hasLastWord ? NONE : row;
     found[key] = hasLastWord ? target.size() + row : NONE;
-    if (winners.size() == WINNERS_AT_ONCE || reader.bytesRead() - weighedAt > UNWEIGHED_BYTES) { moveWinners(); } }
+    if (winners.size() == WINNERS_AT_ONCE || reader.bytesRead() - weighedAt > UNWEIGHED_BYTES) {
+      moveWinners();
+    }
+  }
 
-private void requireRoom(long coming) {
-  weighedAt = reader.bytesRead();
-  // Copies are still held when they have been appended to the target.
-  room.require(target.usedBytes() + 2 * copies.usedBytes() + coming);
-}
+  private void requireRoom(long coming) {
+    weighedAt = reader.bytesRead();
+    // Copies are still held when they have been appended to the target.
+    room.require(target.usedBytes() + 2 * copies.usedBytes() + coming);
+  }
 
   /** Ends the probes so far. Nothing else may be appended to the target before. */
   void moveWinners() {
-requireRoom(winners.usedBytes());
+    requireRoom(winners.usedBytes());
     if (winners.size() > 0) {
       target.absorb(winners);
       winners.clear();
@@ -203,7 +208,7 @@ requireRoom(winners.usedBytes());
   /** Appends the versions of {@code won[from..to)}, given as those {@code rows} of values. */
   void deliver(int[] won, int from, int to, Batch values, int[] rows) {
     requireRoom(values.heapBytes(rows, from, to));
-int first = target.addRows(to - from);
+    int first = target.addRows(to - from);
     for (int c = 0; c < valueColumns.length; c++) {
       target.column(valueColumns[c]).gather(first, values.column(c), rows, from, to);
     }

@@ -29,8 +29,8 @@ public final class BucketReader {
   private static final int MIN_FAN_IN = 4;
   private static final int MAX_FAN_IN = 32;
 
-/** Batches add up to this only where single rows are larger than a batch should be. */
-private static final long OPEN_BYTES = 48 << 20;
+  /** Batches add up to this only where single rows are larger than a batch should be. */
+  private static final long OPEN_BYTES = 48 << 20;
 
   private final TableSchema schema;
   private final FileOpener opener;
@@ -169,23 +169,27 @@ private static final long OPEN_BYTES = 48 << 20;
       return keepDeletes ? file : Readers.filter(file, wanted, Readers::present);
     }
     KeyPrefix prefix = new KeyPrefix(schema.fieldsAt(schema.keyColumns()), key, section);
-List<PeekedRun> runs = smallestFirst(section).map(run -> new PeekedRun(run(run))).toList();
-// Versions that combine can be merged in passes only from the oldest on.
-int fanIn = runs.size() <= MIN_FAN_IN || (combines && schema.sequenceColumns().length > 0) ? runs.size() : fanIn(runs);
-if (runs.size() <= fanIn) {
-  return new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);
-}
-if (combines) {
-  runs.forEach(PeekedRun::close);
-  return mergeInPasses(new ArrayDeque<>(oldestFirst(section).map(this::run).toList()), prefix, fanIn);
-}
-return mergeInPasses(new ArrayDeque<>(runs), prefix, fanIn);
-}
+    List<PeekedRun> runs = smallestFirst(section).map(run -> new PeekedRun(run(run))).toList();
+    // Versions that combine can be merged in passes only from the oldest on.
+    int fanIn =
+        runs.size() <= MIN_FAN_IN || (combines && schema.sequenceColumns().length > 0)
+            ? runs.size()
+            : fanIn(runs);
+    if (runs.size() <= fanIn) {
+      return new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);
+    }
+    if (combines) {
+      runs.forEach(PeekedRun::close);
+      return mergeInPasses(
+          new ArrayDeque<>(oldestFirst(section).map(this::run).toList()), prefix, fanIn);
+    }
+    return mergeInPasses(new ArrayDeque<>(runs), prefix, fanIn);
+  }
 
-private int fanIn(List<PeekedRun> runs) {
-  int most = Math.min(MAX_FAN_IN, OPEN_COLUMNS / read.size());
-  return Math.max(MIN_FAN_IN, PeekedRun.fitting(runs, most, OPEN_BYTES));
-}
+  private int fanIn(List<PeekedRun> runs) {
+    int most = Math.min(MAX_FAN_IN, OPEN_COLUMNS / read.size());
+    return Math.max(MIN_FAN_IN, PeekedRun.fitting(runs, most, OPEN_BYTES));
+  }
 
   private static Stream<List<DataFile>> smallestFirst(Section section) {
     return section.runs().stream()
@@ -219,7 +223,9 @@ private int fanIn(List<PeekedRun> runs) {
           runs.addLast(stored);
         }
       }
-    } catch (RuntimeException e) { runs.forEach(BatchReader::close); spill.close();
+    } catch (RuntimeException e) {
+      runs.forEach(BatchReader::close);
+      spill.close();
       throw e;
     }
     BatchReader merged = new RunMerger(List.copyOf(runs), prefix, function, wanted, keepDeletes);

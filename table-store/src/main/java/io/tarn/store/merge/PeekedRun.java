@@ -15,7 +15,8 @@ final class PeekedRun implements BatchReader {
   }
 
   /**
-   * How many runs, up to {@code most}, can be open in about {@code budget} bytes. It opens them in order, and judges by their first batches.
+   * How many runs, up to {@code most}, can be open in about {@code budget} bytes. It opens them in
+   * order, and judges by their first batches.
    */
   static int fitting(List<PeekedRun> runs, int most, long budget) {
     long bytes = 0;

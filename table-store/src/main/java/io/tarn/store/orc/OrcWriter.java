@@ -29,14 +29,14 @@ public final class OrcWriter extends StreamSink {
   private static final long STRIPE_BYTES = 8 << 20;
 
   /** Readers size their batches by the file's mean row, and only a stripe's end cuts one short. */
-private static final long STRIPE_VALUE_BYTES = 16 << 20;
+  private static final long STRIPE_VALUE_BYTES = 16 << 20;
 
-private static final int BUFFER_BYTES = 64 << 10;
+  private static final int BUFFER_BYTES = 64 << 10;
 
   private final WriterImpl writer;
   private final VectorizedRowBatch vectors;
   private final VectorFiller[] fillers;
-private long valueBytes;
+  private long valueBytes;
 
   public OrcWriter(
       Storage.Output output,
@@ -83,13 +83,15 @@ private long valueBytes;
           fillers[c].set(columns[c], firstRows[c] + done + at, vectors.cols[c], at);
         }
       }
-      writer.addRowBatch(vectors); }
-for (int c = 0; c < columns.length; c++) {
-  valueBytes += columns[c].isOnHeap() ? columns[c].heapBytes(firstRows[c], firstRows[c] + count) : 0;
-}
-if (valueBytes >= STRIPE_VALUE_BYTES) {
-  release();
-}
+      writer.addRowBatch(vectors);
+    }
+    for (int c = 0; c < columns.length; c++) {
+      valueBytes +=
+          columns[c].isOnHeap() ? columns[c].heapBytes(firstRows[c], firstRows[c] + count) : 0;
+    }
+    if (valueBytes >= STRIPE_VALUE_BYTES) {
+      release();
+    }
   }
 
   @Override
@@ -101,7 +103,7 @@ if (valueBytes >= STRIPE_VALUE_BYTES) {
   @Override
   protected void release() throws IOException {
     valueBytes = 0;
-writer.checkMemory(0);
+    writer.checkMemory(0);
     writer.checkMemory(1);
   }
 

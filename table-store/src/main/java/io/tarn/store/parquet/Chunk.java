@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 /** One column's compressed pages, held until their row group is written. For one thread. */
 final class Chunk {
   @SuppressWarnings("ArrayRecordComponent") // Pages are never compared.
-  private record Page(byte[] bytes, long firstRow, long valueBytes, boolean allNull, Summary summary) {}
+  private record Page(
+      byte[] bytes, long firstRow, long valueBytes, boolean allNull, Summary summary) {}
 
   private final Leaf leaf;
   private final WriterSettings settings;
@@ -73,7 +74,13 @@ final class Chunk {
             .setData_page_header(
                 new DataPageHeader(pageEntries, encoding, Encoding.RLE, Encoding.RLE));
     long valueBytes = pagePlainBytes - 4 * (pageEntries - pageSummary.nulls());
-pages.add( new Page(seal(header, workspace), rows, valueBytes, pageSummary.nulls() == pageEntries, pageSummary));
+    pages.add(
+        new Page(
+            seal(header, workspace),
+            rows,
+            valueBytes,
+            pageSummary.nulls() == pageEntries,
+            pageSummary));
     pagesByEncoding.merge(encoding, 1, Integer::sum);
     summary = summary.plus(pageSummary);
     rows += pageRows;
@@ -156,9 +163,9 @@ pages.add( new Page(seal(header, workspace), rows, valueBytes, pageSummary.nulls
     for (Page page : pages) {
       offsets.addToPage_locations(new PageLocation(position, page.bytes.length, page.firstRow));
       position += page.bytes.length;
-if (leaf.physical() == Type.BYTE_ARRAY) {
-  offsets.addToUnencoded_byte_array_data_bytes(page.valueBytes);
-}
+      if (leaf.physical() == Type.BYTE_ARRAY) {
+        offsets.addToUnencoded_byte_array_data_bytes(page.valueBytes);
+      }
       Statistics statistics = StoredStatistics.of(page.summary, leaf);
       boolean known = statistics.isSetMin_value();
       bounded &= known || page.allNull;

@@ -54,6 +54,10 @@ record ChunkPlace(
         chunk.getOffset_index_offset(),
         chunk.getOffset_index_length(),
         start < column.getData_page_offset(),
-        decryption); }
+        decryption);
+  }
 
-long decodedBytes() { return 9 * entries + heapBytes; } }
+  long decodedBytes() {
+    return 9 * entries + heapBytes;
+  }
+}

@@ -60,10 +60,10 @@ final class LeafReader {
   }
 
   PageSizes pageSizes(long groupRows) throws IOException {
-  return new PageSizes(pages.index(), chunk, groupRows);
-}
+    return new PageSizes(pages.index(), chunk, groupRows);
+  }
 
-boolean hasMore() throws IOException {
+  boolean hasMore() throws IOException {
     while (left == 0 && pages.hasNext()) {
       load();
     }
@@ -88,7 +88,8 @@ boolean hasMore() throws IOException {
         readValues(column, at, dense);
         spread(slots, present, at, at + step, dense);
       }
-      pass(step); at += step;
+      pass(step);
+      at += step;
     }
   }
 
@@ -125,18 +126,20 @@ boolean hasMore() throws IOException {
     int dense = countDefined(definitionLevels, count);
     readValues(column, 0, dense);
     Arrays.fill(column.present(), 0, dense, true);
-    pass(count); return count; }
-
-/** A merge keeps many files open, and each would hold its last large value twice. */
-private void pass(int entries) {
-  left -= entries;
-  if (left == 0) {
-    repetitions = null;
-    definitions = null;
-    values = null;
-    pages.release();
+    pass(count);
+    return count;
   }
-}
+
+  /** A merge keeps many files open, and each would hold its last large value twice. */
+  private void pass(int entries) {
+    left -= entries;
+    if (left == 0) {
+      repetitions = null;
+      definitions = null;
+      values = null;
+      pages.release();
+    }
+  }
 
   private void readValues(Column column, int at, int count) {
     if (count > 0) {

@@ -1,7 +1,5 @@
 package io.tarn.store.parquet;
 
-import org.apache.parquet.format.OffsetIndex;
-import org.jspecify.annotations.Nullable;
 import io.tarn.store.format.MalformedException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -9,9 +7,11 @@ import java.util.List;
 import org.apache.parquet.crypto.ModuleCipherFactory.ModuleType;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.DataPageHeaderV2;
+import org.apache.parquet.format.OffsetIndex;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageLocation;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 
 /** Fetches, checks and decompresses a column's pages, one at a time. For one thread. */
 final class PageReader {
@@ -24,7 +24,7 @@ final class PageReader {
   private final ChunkPlace chunk;
   private final Bytes page;
   private long position;
-private @Nullable OffsetIndex index;
+  private @Nullable OffsetIndex index;
 
   /** The number of the next data page, which its encryption is tied to. */
   private int ordinal;
@@ -42,19 +42,19 @@ private @Nullable OffsetIndex index;
 
   /** Where the data pages lie, or nothing if the file does not say. */
   OffsetIndex index() throws IOException {
-if (index == null) {
-  index = chunk.offsetIndexBytes() == 0 ? new OffsetIndex(List.of()) : readIndex();
-}
-return index;
-}
+    if (index == null) {
+      index = chunk.offsetIndexBytes() == 0 ? new OffsetIndex(List.of()) : readIndex();
+    }
+    return index;
+  }
 
-private OffsetIndex readIndex() throws IOException {
+  private OffsetIndex readIndex() throws IOException {
     ByteArrayInputStream stored = file.stream(chunk.offsetIndexStart(), chunk.offsetIndexBytes());
     ChunkDecryption decryption = chunk.decryption();
     return Util.readOffsetIndex(
-            decryption == null
-                ? stored
-                : decryption.open(stored.readAllBytes(), ModuleType.OffsetIndex, 0));
+        decryption == null
+            ? stored
+            : decryption.open(stored.readAllBytes(), ModuleType.OffsetIndex, 0));
   }
 
   boolean isBefore(PageLocation location) {
@@ -106,18 +106,19 @@ private OffsetIndex readIndex() throws IOException {
       }
       boolean compressed = v2 == null || v2.isIs_compressed();
       CompressionCodec codec = compressed ? chunk.codec() : CompressionCodec.UNCOMPRESSED;
-      release(); page.write(bytes, 0, levels);
+      release();
+      page.write(bytes, 0, levels);
       workspace.codecs.decompress(codec, bytes, levels, stored - levels, size - levels, page);
     }
     return header;
   }
 
   /** Lets go of the page's buffer if it is large. */
-void release() {
-  page.clear(KEPT_BYTES);
-}
+  void release() {
+    page.clear(KEPT_BYTES);
+  }
 
-/** Valid until the next page is loaded. */
+  /** Valid until the next page is loaded. */
   PageInput body() {
     return new PageInput(page.array(), 0, page.size());
   }

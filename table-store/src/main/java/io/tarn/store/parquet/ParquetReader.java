@@ -2,10 +2,6 @@ package io.tarn.store.parquet;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
-import org.apache.parquet.format.Type;
 import io.tarn.store.column.Column;
 import io.tarn.store.encryption.Keyring;
 import io.tarn.store.format.Damage;
@@ -16,8 +12,11 @@ import io.tarn.table.Field;
 import io.tarn.table.TarnException;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -26,6 +25,7 @@ import java.util.function.Supplier;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.Type;
 
 /**
  * Reads a range of a Parquet file's rows, for some of its columns. Memory holds one page and one
@@ -36,12 +36,14 @@ public final class ParquetReader implements FileSource {
   private static final int BATCH_ROWS = 4096;
   private static final int BATCH_BYTES = 1 << 20;
 
-/** Up to this much of a row group may fall into one batch, which saves reading page indexes. */
-private static final long UNMEASURED_BYTES = 8 << 20;
+  /** Up to this much of a row group may fall into one batch, which saves reading page indexes. */
+  private static final long UNMEASURED_BYTES = 8 << 20;
 
   private record Group(long firstRow, long rows, Map<Integer, ChunkPlace> chunks) {
-ChunkPlace chunk(Leaf leaf) { return requireNonNull(chunks.get(leaf.index())); }
-}
+    ChunkPlace chunk(Leaf leaf) {
+      return requireNonNull(chunks.get(leaf.index()));
+    }
+  }
 
   private final String location;
   private final FileInput file;
@@ -54,8 +56,8 @@ ChunkPlace chunk(Leaf leaf) { return requireNonNull(chunks.get(leaf.index())); }
   private final Map<Integer, ColumnReader> readers = new HashMap<>();
   private long row;
   private final List<PageSizes> measured = new ArrayList<>();
-private long groupStart;
-private long groupEnd;
+  private long groupStart;
+  private long groupEnd;
   private int batchRows;
 
   /** Reads the footer from {@code input}, which the caller closes. Columns are found by name. */
@@ -122,9 +124,9 @@ private long groupEnd;
     }
     int count = (int) Math.min(batchRows, Math.min(groupEnd, toRow) - row);
     for (PageSizes sizes : measured) {
-  count = sizes.rowsWithin(row - groupStart, count, BATCH_BYTES);
-}
-row += count;
+      count = sizes.rowsWithin(row - groupStart, count, BATCH_BYTES);
+    }
+    row += count;
     return count;
   }
 
@@ -157,11 +159,17 @@ row += count;
 
   private void open(Group group) throws IOException {
     Map<Leaf, LeafReader> opened = new LinkedHashMap<>();
-Function<Leaf, LeafReader> leaves = leaf -> {
-  LeafReader reader = new LeafReader( leaf, file, group.chunk(leaf), pageBuffers.computeIfAbsent(leaf.index(), index -> new Bytes()));
-  opened.put(leaf, reader);
-  return reader;
-};
+    Function<Leaf, LeafReader> leaves =
+        leaf -> {
+          LeafReader reader =
+              new LeafReader(
+                  leaf,
+                  file,
+                  group.chunk(leaf),
+                  pageBuffers.computeIfAbsent(leaf.index(), index -> new Bytes()));
+          opened.put(leaf, reader);
+          return reader;
+        };
     shapes.forEach((column, shape) -> readers.put(column, ColumnReader.of(shape, leaves)));
     if (row > group.firstRow) {
       for (ColumnReader reader : readers.values()) {
@@ -169,27 +177,29 @@ Function<Leaf, LeafReader> leaves = leaf -> {
       }
     }
     groupStart = group.firstRow;
-groupEnd = group.firstRow + group.rows;
+    groupEnd = group.firstRow + group.rows;
     long bytes = group.chunks.values().stream().mapToLong(ChunkPlace::decodedBytes).sum();
     long rowBytes = Math.max(1, bytes / group.rows);
     batchRows = (int) Math.max(1, Math.min(BATCH_ROWS, BATCH_BYTES / rowBytes));
-measure(group, opened); }
+    measure(group, opened);
+  }
 
-/** Finds where the bytes lie in the largest columns of text and binaries. */
-private void measure(Group group, Map<Leaf, LeafReader> opened) throws IOException {
-  measured.clear();
-  List<Leaf> smallestFirst = opened.keySet().stream()
-      .filter(leaf -> leaf.physical() == Type.BYTE_ARRAY)
-      .sorted(Comparator.comparingLong(leaf -> group.chunk(leaf).heapBytes()))
-      .toList();
-  long bytes = 0;
-  for (Leaf leaf : smallestFirst) {
-    bytes += group.chunk(leaf).heapBytes();
-    if (bytes > UNMEASURED_BYTES) {
-      measured.add(requireNonNull(opened.get(leaf)).pageSizes(group.rows));
+  /** Finds where the bytes lie in the largest columns of text and binaries. */
+  private void measure(Group group, Map<Leaf, LeafReader> opened) throws IOException {
+    measured.clear();
+    List<Leaf> smallestFirst =
+        opened.keySet().stream()
+            .filter(leaf -> leaf.physical() == Type.BYTE_ARRAY)
+            .sorted(Comparator.comparingLong(leaf -> group.chunk(leaf).heapBytes()))
+            .toList();
+    long bytes = 0;
+    for (Leaf leaf : smallestFirst) {
+      bytes += group.chunk(leaf).heapBytes();
+      if (bytes > UNMEASURED_BYTES) {
+        measured.add(requireNonNull(opened.get(leaf)).pageSizes(group.rows));
+      }
     }
   }
-}
 
   /** Page headers have no checksum, but a wrong count in one leaves values over. */
   private void checkGroupEnded() throws IOException {

@@ -22,6 +22,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Names a partition's folders. Paimon recomputes them from the values, so the text must match. */
 public final class PartitionPaths {
@@ -48,6 +49,13 @@ public final class PartitionPaths {
       path.append(escape(text.isBlank() ? blank : text)).append('/');
     }
     return path.toString();
+  }
+
+  /** The folders that this text would give as every partition column's value. */
+  public static String alike(TableSchema schema, String text) {
+    return schema.partitionKeys().stream()
+        .map(name -> escape(name) + "=" + escape(text) + "/")
+        .collect(Collectors.joining());
   }
 
   /** Refuses a column whose values have no stable folder name. */

@@ -6,9 +6,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Flushes a buffer within a limit on the stored rows that it looks up, whose size is known only once
- * they are read. If they do not fit, it flushes copies of the buffer's rows in their order, a part
- * at a time, and each part finds what those before it wrote. For one thread.
+ * Flushes a buffer within a limit on the stored rows that it looks up, whose size is known only
+ * once they are read. If they do not fit, it flushes copies of the buffer's rows in their order, a
+ * part at a time, and each part finds what those before it wrote. For one thread.
  */
 final class BoundedFlush {
   private static final class Full extends RuntimeException {
@@ -28,7 +28,8 @@ final class BoundedFlush {
   /** What the last try asked for. */
   private long bytes;
 
-  BoundedFlush(ChangeBuffer buffer, FlushMemory memory, BiFunction<ChangeBuffer, Room, FlushReport> flush) {
+  BoundedFlush(
+      ChangeBuffer buffer, FlushMemory memory, BiFunction<ChangeBuffer, Room, FlushReport> flush) {
     this.buffer = buffer;
     this.memory = memory;
     this.flush = flush;
@@ -45,8 +46,8 @@ final class BoundedFlush {
     }
     dropStoredRows.run();
     // A quarter is left free, since a part that overflows is looked up in vain.
-long aim = (prepaid + memory.limit()) / 4 * 3;
-long rows = size / STEP;
+    long aim = (prepaid + memory.limit()) / 4 * 3;
+    long rows = size / STEP;
     for (int from = 0; from < size; ) {
       ChangeBuffer part = buffer.part(from, rows, aim / 2);
       int count = part.size();
@@ -66,13 +67,17 @@ long rows = size / STEP;
     boolean divisible = !rows.isOneChange();
     bytes = 0;
     try {
-      return flush.apply(rows, batchBytes -> {
-        bytes = batchBytes - counted;
-        if (bytes > prepaid) {
-  if (divisible && bytes - prepaid > memory.limit()) { throw new Full(); }
-  memory.hold(bytes - prepaid);
-}
-      });
+      return flush.apply(
+          rows,
+          batchBytes -> {
+            bytes = batchBytes - counted;
+            if (bytes > prepaid) {
+              if (divisible && bytes - prepaid > memory.limit()) {
+                throw new Full();
+              }
+              memory.hold(bytes - prepaid);
+            }
+          });
     } catch (Full full) {
       return null;
     }

@@ -1,14 +1,15 @@
 package io.tarn.store.write;
 
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.stream.IntStream;
 import io.tarn.store.column.Batch;
 import io.tarn.store.combine.MergeRules;
 import io.tarn.store.schema.TableSchema;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Changes to one table in arrival order, in the columns of one schema. One thread fills it and then
@@ -18,8 +19,9 @@ public final class ChangeBuffer {
   /** A cell that the source left out, whose value the key's previous row has. */
   record Gap(int row, int column, boolean required) {}
 
-  private static final Comparator<Gap> GAP_ORDER = Comparator.comparingInt(Gap::row).thenComparingInt(Gap::column);
-private static final long GAP_BYTES = 32;
+  private static final Comparator<Gap> GAP_ORDER =
+      Comparator.comparingInt(Gap::row).thenComparingInt(Gap::column);
+  private static final long GAP_BYTES = 32;
   private static final ChangeKind[] KINDS = ChangeKind.values();
 
   private final TableSchema schema;
@@ -29,6 +31,7 @@ private static final long GAP_BYTES = 32;
   private final MergeRules rules;
   private final Batch batch;
   private final List<Gap> gaps = new ArrayList<>();
+  private @Nullable FolderCheck folders;
 
   public ChangeBuffer(TableSchema schema, boolean wantsBeforeImages) {
     this.schema = schema;
@@ -88,11 +91,31 @@ private static final long GAP_BYTES = 32;
 
   private void mark(int column, boolean required) {
     int row = size() - 1;
-    boolean alone =
-        row == 0 || !precedesNext(row - 1);
+    boolean alone = row == 0 || !precedesNext(row - 1);
     if (!(alone && rules.combines() && rules.nullKeeps(column))) {
       gaps.add(new Gap(row, column, required));
     }
+  }
+
+  /** Sets what {@link #firstWithoutFolder} asks. */
+  public ChangeBuffer checkedBy(@Nullable FolderCheck check) {
+    folders = check;
+    return this;
+  }
+
+  /** The first row from {@code from} on whose partition cannot be stored, or else the size. */
+  public int firstWithoutFolder(int from) {
+    for (int row = from; folders != null && row < size(); row++) {
+      if (!folders.allows(batch, row) && isStoredInItsPartition(row)) {
+        return row;
+      }
+    }
+    return size();
+  }
+
+  private boolean isStoredInItsPartition(int row) {
+    return kind(row) != ChangeKind.OLD_KEY
+        && !(kind(row) == ChangeKind.BEFORE_IMAGE && schema.isCrossPartition());
   }
 
   /** Drops the rows from {@code size} on, so that a bad record leaves nothing behind. */
@@ -113,36 +136,37 @@ private static final long GAP_BYTES = 32;
   }
 
   /**
- * Copies rows from {@code from} on: at least one change, and no more than it takes to reach either limit. An old
- * row or key stays with the row that it precedes.
- */
-ChangeBuffer part(int from, long maxRows, long maxBytes) {
-  ChangeBuffer part = new ChangeBuffer(schema, wantsBeforeImages);
-  int row = from;
-  do {
-    part.batch.append(batch, row++);
-  } while (row < size() && (precedesNext(row - 1) || (part.size() < maxRows && part.batch.usedBytes() < maxBytes)));
-  int place = Collections.binarySearch(gaps, new Gap(from, -1, false), GAP_ORDER);
-  for (int i = -place - 1; i < gaps.size() && gaps.get(i).row() < row; i++) {
-    Gap gap = gaps.get(i);
-    part.gaps.add(new Gap(gap.row() - from, gap.column(), gap.required()));
+   * Copies rows from {@code from} on: at least one change, and no more than it takes to reach
+   * either limit. An old row or key stays with the row that it precedes.
+   */
+  ChangeBuffer part(int from, long maxRows, long maxBytes) {
+    ChangeBuffer part = new ChangeBuffer(schema, wantsBeforeImages);
+    int row = from;
+    do {
+      part.batch.append(batch, row++);
+    } while (row < size()
+        && (precedesNext(row - 1) || (part.size() < maxRows && part.batch.usedBytes() < maxBytes)));
+    int place = Collections.binarySearch(gaps, new Gap(from, -1, false), GAP_ORDER);
+    for (int i = -place - 1; i < gaps.size() && gaps.get(i).row() < row; i++) {
+      Gap gap = gaps.get(i);
+      part.gaps.add(new Gap(gap.row() - from, gap.column(), gap.required()));
+    }
+    return part;
   }
-  return part;
-}
 
-/** Whether {@link #part} cannot make less of it. */
-boolean isOneChange() {
-  return IntStream.range(0, size() - 1).allMatch(this::precedesNext);
-}
+  /** Whether {@link #part} cannot make less of it. */
+  boolean isOneChange() {
+    return IntStream.range(0, size() - 1).allMatch(this::precedesNext);
+  }
 
-private boolean precedesNext(int row) {
-  return kind(row) == ChangeKind.OLD_KEY || kind(row) == ChangeKind.BEFORE_IMAGE;
-}
+  private boolean precedesNext(int row) {
+    return kind(row) == ChangeKind.OLD_KEY || kind(row) == ChangeKind.BEFORE_IMAGE;
+  }
 
-/**
- * About the memory that the rows will use in their flush. Where every key is looked up, that includes
- * stored rows of their own size.
- */
+  /**
+   * About the memory that the rows will use in their flush. Where every key is looked up, that
+   * includes stored rows of their own size.
+   */
   public long weight() {
     return batch.usedBytes() * (looksUpEveryKey ? 2 : 1) + GAP_BYTES * gaps.size();
   }

@@ -1,11 +1,11 @@
 package io.tarn.store.write;
 
-import io.tarn.store.lookup.Room;
 import io.tarn.store.TableStore;
 import io.tarn.store.column.Batch;
 import io.tarn.store.combine.Combiner;
 import io.tarn.store.datafile.DataFileWriter;
 import io.tarn.store.datafile.FilePurpose;
+import io.tarn.store.lookup.Room;
 import io.tarn.store.manifest.DataFile;
 import io.tarn.store.manifest.FileEntry;
 import io.tarn.store.row.BucketAssigner;
@@ -50,7 +50,7 @@ final class Flush {
   }
 
   /** Asks {@code room} only before it has written a file or changed a row. */
-FlushReport run(@Nullable BucketAssigner assigner, Room room) {
+  FlushReport run(@Nullable BucketAssigner assigner, Room room) {
     Arrangement arrangement = Arrangement.of(schema, batch, assigner);
     if (!schema.hasPrimaryKey()) {
       arrangement.groups().forEach(group -> append(arrangement, group));

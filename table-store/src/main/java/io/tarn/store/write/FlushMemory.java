@@ -1,7 +1,8 @@
 package io.tarn.store.write;
 
-
-/** What one flush may hold beyond its buffer's weight. It is asked only once the flush needs some. */
+/**
+ * What one flush may hold beyond its buffer's weight. It is asked only once the flush needs some.
+ */
 public interface FlushMemory {
   /** The same at every call. A single change goes ahead whatever it needs. */
   long limit();

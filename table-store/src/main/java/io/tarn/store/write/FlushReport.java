@@ -1,9 +1,9 @@
 package io.tarn.store.write;
 
 import java.util.HashSet;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * The rows of a buffer that a flush did not apply.
@@ -17,17 +17,17 @@ public record FlushReport(
   static final FlushReport CLEAN = new FlushReport(List.of(), 0, 0, Set.of());
 
   /** This report, with the rows {@code from..to} kept from the changelog too. */
-public FlushReport withNotEvents(int from, int to) {
-  if (from >= to) {
-    return this;
+  public FlushReport withNotEvents(int from, int to) {
+    if (from >= to) {
+      return this;
+    }
+    Set<Integer> more = new HashSet<>(notEvents);
+    IntStream.range(from, to).forEach(more::add);
+    return new FlushReport(refusals, staleRows, shadowedInserts, more);
   }
-  Set<Integer> more = new HashSet<>(notEvents);
-  IntStream.range(from, to).forEach(more::add);
-  return new FlushReport(refusals, staleRows, shadowedInserts, more);
-}
 
-/**
- * A row that cannot be stored.
+  /**
+   * A row that cannot be stored.
    *
    * @param early whether it may succeed once other input partitions have caught up
    */

@@ -1,6 +1,5 @@
 package io.tarn.store.write;
 
-import io.tarn.store.lookup.Room;
 import io.tarn.store.TableStore;
 import io.tarn.store.column.Batch;
 import io.tarn.store.commit.CommitCheck;
@@ -8,6 +7,7 @@ import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.lookup.FilesInUse;
 import io.tarn.store.lookup.KeyGuard;
 import io.tarn.store.lookup.LookupCache;
+import io.tarn.store.lookup.Room;
 import io.tarn.store.lookup.RowSource;
 import io.tarn.store.manifest.DataFile;
 import io.tarn.store.manifest.FileEntry;
@@ -115,7 +115,8 @@ final class StoredRows {
    * For each stored row that gives values to a change, and whose file still awaits a backfill,
    * appends a copy that has the defaults. The row itself stays as the changelog last showed it.
    */
-  Map<Integer, Integer> withDefaults(ChangeBuffer buffer, DistinctKeys keys, int[] stored, Room room) {
+  Map<Integer, Integer> withDefaults(
+      ChangeBuffer buffer, DistinctKeys keys, int[] stored, Room room) {
     Map<Integer, Integer> copies = new HashMap<>();
     TableSchema schema = buffer.schema();
     Defaults defaults = new Defaults(table, schema);
@@ -168,7 +169,12 @@ final class StoredRows {
   }
 
   private void find(
-      ChangeBuffer buffer, BucketId bucket, IntList numbers, IntList rows, int[] stored, Room room) {
+      ChangeBuffer buffer,
+      BucketId bucket,
+      IntList numbers,
+      IntList rows,
+      int[] stored,
+      Room room) {
     TableSchema schema = buffer.schema();
     Batch batch = buffer.batch();
     if (schema.isCrossPartition()) {
@@ -189,7 +195,8 @@ final class StoredRows {
     }
   }
 
-  private int[] search(ChangeBuffer buffer, BucketId place, List<DataFile> files, IntList rows, Room room) {
+  private int[] search(
+      ChangeBuffer buffer, BucketId place, List<DataFile> files, IntList rows, Room room) {
     try {
       return cache.find(
           table, buffer.schema(), place, files, buffer.batch(), rows.array(), rows.size(), room);

@@ -1,8 +1,5 @@
 package io.tarn.store.write;
 
-import io.tarn.store.lookup.Room;
-import java.util.function.Consumer;
-
 import io.tarn.store.TableStore;
 import io.tarn.store.combine.Combiner;
 import io.tarn.store.commit.BucketCount;
@@ -16,6 +13,7 @@ import io.tarn.store.index.DynamicBuckets;
 import io.tarn.store.index.IndexOptions;
 import io.tarn.store.lookup.FilesInUse;
 import io.tarn.store.lookup.LookupCache;
+import io.tarn.store.lookup.Room;
 import io.tarn.store.manifest.FileEntry;
 import io.tarn.store.schema.SchemaOptions;
 import io.tarn.store.schema.TableSchema;
@@ -27,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -70,23 +69,24 @@ public final class TableWriter {
     inUse = cache.newUser();
   }
 
-/** Writes the buffer's changes as uncommitted files, whatever memory their stored rows take. */
-public FlushReport flush(ChangeBuffer buffer) {
-  return buffer.size() == 0 ? FlushReport.CLEAN : write(buffer, Room.UNLIMITED);
-}
-
-/**
- * Writes the buffer's changes as uncommitted files, in as many parts as their stored rows call for.
- *
- * @param flushed is given each part in turn, which is valid only during the call
- */
-public void flush(ChangeBuffer buffer, FlushMemory memory, Consumer<FlushedPart> flushed) {
-  if (buffer.size() > 0) {
-    new BoundedFlush(buffer, memory, this::write).run(flushed);
+  /** Writes the buffer's changes as uncommitted files, whatever memory their stored rows take. */
+  public FlushReport flush(ChangeBuffer buffer) {
+    return buffer.size() == 0 ? FlushReport.CLEAN : write(buffer, Room.UNLIMITED);
   }
-}
 
-private FlushReport write(ChangeBuffer buffer, Room room) {
+  /**
+   * Writes the buffer's changes as uncommitted files, in as many parts as their stored rows call
+   * for.
+   *
+   * @param flushed is given each part in turn, which is valid only during the call
+   */
+  public void flush(ChangeBuffer buffer, FlushMemory memory, Consumer<FlushedPart> flushed) {
+    if (buffer.size() > 0) {
+      new BoundedFlush(buffer, memory, this::write).run(flushed);
+    }
+  }
+
+  private FlushReport write(ChangeBuffer buffer, Room room) {
     Draft current = draft();
     if (!writesAlike(buffer.schema(), current.base().schema())) {
       throw new StaleWorkException(table.name() + " has been replaced or given other settings");

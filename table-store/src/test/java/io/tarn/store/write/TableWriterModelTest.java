@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarn.store.commit.CommitOutcome;
 import io.tarn.store.compaction.Compactions;
 import io.tarn.store.schema.TableSchema;
+import io.tarn.store.testing.FixedMemory;
 import io.tarn.table.Row;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -56,7 +57,11 @@ class TableWriterModelTest {
           for (int changes = 1 + random.nextInt(80); changes > 0; changes--) {
             change(buffer, random);
           }
-          assertThat(writer.flush(buffer).refusals()).isEmpty();
+          // Every other commit has so little memory that its flushes go in parts.
+          writer.flush(
+              buffer,
+              new FixedMemory(commit % 2 == 0 ? 300 : 1 << 20),
+              part -> assertThat(part.report().refusals()).isEmpty());
         }
         assertThat(WrittenTable.commit(writer)).isInstanceOf(CommitOutcome.Committed.class);
         if (random.nextInt(4) == 0) {
