@@ -1,7 +1,9 @@
 package io.tarn.convert.dialect;
 
+import io.tarn.convert.BadRecordException;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
+import io.tarn.convert.source.Limits;
 import io.tarn.convert.source.Op;
 import io.tarn.convert.source.SourceField;
 import io.tarn.convert.source.SourceTable;
@@ -50,6 +52,9 @@ final class DmsFormat implements MessageFormat {
     }
     Map<String, @Nullable Object> row = Parts.object(message.get("data"), "data");
     Map<String, @Nullable Object> prefixed = takeBeforeColumns(row);
+    if (operation.equals("load") || operation.equals("insert")) {
+      requireNoOwnValues(prefixed, row);
+    }
     return List.of(
         switch (operation) {
           case "load" -> events.add(Op.READ, row);
@@ -73,6 +78,20 @@ final class DmsFormat implements MessageFormat {
     }
     // DMS fills these columns with nulls where it has no before-image.
     return old.values().stream().allMatch(Objects::isNull) ? Map.of() : old;
+  }
+
+  /** A new row has no before-image, so such a value shows a column that is the table's own. */
+  private void requireNoOwnValues(
+      Map<String, @Nullable Object> prefixed, Map<String, @Nullable Object> row) {
+    prefixed.forEach(
+        (name, value) -> {
+          if (value != null && !value.equals(row.get(name))) {
+            throw new BadRecordException(
+                "A new row has a value of its own in %s, which would be dropped as a before-image. Set %s to the prefix that the DMS task uses, or to nothing if it adds no such columns."
+                    .formatted(
+                        Limits.quote(beforePrefix + name), DialectOptions.DMS_BEFORE_PREFIX.key()));
+          }
+        });
   }
 
   /** The task's settings choose this field's name, so it is known by being the only other one. */

@@ -60,7 +60,8 @@ final class MaxwellFormat implements MessageFormat {
           && MARKER_TYPES.matcher(type).matches();
     }
     // A script can add fields, so those that only Maxwell has count for more.
-    return (ROW_TYPES.contains(type) || MARKER_TYPES.matcher(type).matches()) ? known
+    return (ROW_TYPES.contains(type) || MARKER_TYPES.matcher(type).matches())
+        ? known
             || type.startsWith("bootstrap-")
             || shape.has("xid")
             || shape.has("primary_key_columns")

@@ -172,6 +172,16 @@ class RelationalFormatsTest {
   }
 
   @Test
+  void aColumnThatOnlyHasTheNameOfADmsBeforeImageIsNotDropped() {
+    String insert = dms("data", "insert", "'data':{'id':1,'BI_id':'s3cret'}");
+    assertRefused(tables, insert, "tarn.source.dms.before.prefix");
+
+    ModelTables remedied =
+        put(new ModelTables("tarn.source.dms.before.prefix="), Carrier.BYTES, insert);
+    assertThat(remedied.table("cdc.t").column("BI_id")).containsExactly("s3cret");
+  }
+
+  @Test
   void anInputChangelogGetsNoBeforeImageThatIsIncomplete() {
     ModelTables logged = new ModelTables("tarn.table.changelog-producer=input");
     put(
