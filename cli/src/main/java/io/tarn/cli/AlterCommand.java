@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tarn.catalog.iceberg.IcebergMirror;
 import io.tarn.catalog.iceberg.IcebergOptions;
 import io.tarn.cli.output.RowWriter;
+import io.tarn.connect.settings.EncryptedColumns;
 import io.tarn.connect.settings.StoredOptions;
 import io.tarn.connect.settings.TableOptions;
 import io.tarn.convert.column.DroppedFields;
@@ -102,10 +103,13 @@ final class AlterCommand implements Runnable {
         DataFileOptions.COLUMN_LISTS.forEach(
             list -> requireUnlisted(list.key(), list.in(before.options())));
       }
-      TableSchema after = change(before);
+      boolean filled = head.snapshotId() > 0;
+      TableSchema after = change(before, filled);
       if (!dryRun && !after.equals(before)) {
         after =
-            store.schemas().update(newest -> change(Objects.requireNonNullElse(newest, before)));
+            store
+                .schemas()
+                .update(newest -> change(Objects.requireNonNullElse(newest, before), filled));
       }
       try (RowWriter out = output.open("what", "before", "after", "applied")) {
         printColumns(before, after, out);
@@ -151,7 +155,7 @@ final class AlterCommand implements Runnable {
         noted && schema.indexOf(name) < 0 ? schema : ColumnChanges.drop(schema, name), keptOut);
   }
 
-  private TableSchema change(TableSchema before) {
+  private TableSchema change(TableSchema before, boolean filled) {
     try {
       TableSchema schema = before;
       for (String name : dropped) {
@@ -171,6 +175,9 @@ final class AlterCommand implements Runnable {
       Map<String, String> options =
           DataFileOptions.completed(schema.options(), changeOptions(schema.options()));
       schema = StoredEngine.apply(set, existing, schema.withOptions(options));
+      if (filled) {
+        EncryptedColumns.requireNoPlainValues(table.name(), before, schema);
+      }
       SchemaRules.check(schema);
       StoredOptions.check(table.name(), before, schema);
       return schema;

@@ -5,11 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.tarn.cli.output.RowWriter;
 import io.tarn.cli.transfer.Export;
 import io.tarn.cli.transfer.ExportFormat;
+import io.tarn.store.column.Casts;
+import io.tarn.store.datafile.DataFileOptions;
+import io.tarn.store.schema.Schemas;
+import io.tarn.store.storage.Storage;
+import io.tarn.table.Field;
 import io.tarn.table.Rows;
 import io.tarn.table.TarnException;
 import io.tarn.table.Warehouse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -64,10 +70,29 @@ final class ExportCommand implements Runnable {
               Export.values(rows).iterator(),
               chosen,
               file,
+              holdsEncrypted(rows.fields()),
               soFar -> output.say(soFar + " rows so far."));
     }
     try (RowWriter out = output.open("file", "rows", "bytes")) {
       out.writeValues(file.toString(), count, file.toFile().length());
+    }
+  }
+
+  /** A snapshot may be older than a change of the list, so every version of it counts. */
+  private boolean holdsEncrypted(List<Field> fields) {
+    try (Storage storage = table.openStorage()) {
+      Schemas schemas = table.store(storage).schemas();
+      return schemas.ids().stream()
+          .map(schemas::get)
+          .flatMap(
+              schema ->
+                  schema.fields().stream()
+                      .filter(
+                          field ->
+                              DataFileOptions.ENCRYPTED_COLUMNS
+                                  .in(schema.options())
+                                  .contains(field.name())))
+          .anyMatch(encrypted -> Casts.indexOfId(fields, encrypted.id()) >= 0);
     }
   }
 

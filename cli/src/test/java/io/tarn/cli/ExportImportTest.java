@@ -26,6 +26,7 @@ import io.tarn.table.Warehouse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -279,6 +280,15 @@ class ExportImportTest {
         .contains("key");
     tarn("export", warehouse, "db.t", folder.resolve("t.csv"), keys).lines();
     assertThat(Files.readAllLines(folder.resolve("t.csv"))).containsExactly("id,w", "1,x");
+    assertThat(Files.getPosixFilePermissions(folder.resolve("t.csv")))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    tarn("export", warehouse, "db.t", folder.resolve("ids.csv"), "--columns=id").lines();
+    assertThat(Files.getPosixFilePermissions(folder.resolve("ids.csv")))
+        .isEqualTo(Files.getPosixFilePermissions(Files.createFile(folder.resolve("usual"))));
+    tarn("alter", warehouse, "db.t", "--add-column=late=STRING").lines();
+    assertThat(tarn("alter", warehouse, "db.t", "--set=encryption.columns=w,late").failure(1))
+        .contains("already holds 'late' in plain");
+    tarn("alter", warehouse, "db.t", "--drop-column=late").lines();
     tarn("alter", warehouse, "db.t", "--drop-column=w").lines();
     assertThat(scan("db.t")).containsExactly("{\"id\":1}");
   }

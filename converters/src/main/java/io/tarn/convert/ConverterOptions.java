@@ -4,7 +4,6 @@ import io.tarn.convert.dialect.DialectOptions;
 import io.tarn.convert.registry.RegistryOptions;
 import io.tarn.store.option.Option;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The connector settings that say how records are read and routed. */
@@ -16,12 +15,12 @@ public final class ConverterOptions {
           "A template for <database>.<table> over ${db}, ${schema}, ${table} and ${topic}. By default each source table has its own.");
   public static final Option<NameCase> NAME_CASE =
       Option.choice("tarn.names.case", NameCase.KEEP, "Folds database and table names.");
-  public static final Option<Pattern> INCLUDE =
-      pattern(
+  public static final Option<List<NamePattern>> INCLUDE =
+      patterns(
           "tarn.source.include",
-          "Only source tables whose db.schema.table or db.table matches are stored. Without an envelope, the topic is matched.");
-  public static final Option<Pattern> EXCLUDE =
-      pattern("tarn.source.exclude", "Source tables that match are skipped.");
+          "Only these source tables are stored, as in 'public.orders, shop.sales.*'. Without an envelope, the topic is matched.");
+  public static final Option<List<NamePattern>> EXCLUDE =
+      patterns("tarn.source.exclude", "These source tables are skipped.");
   public static final Option<String> PLACEHOLDER =
       Option.text(
           "tarn.source.unavailable.value.placeholder",
@@ -52,7 +51,7 @@ public final class ConverterOptions {
 
   private ConverterOptions() {}
 
-  static Option<Pattern> pattern(String key, String description) {
-    return new Option<>(key, "regular expression", "", Pattern::compile, description);
+  static Option<List<NamePattern>> patterns(String key, String description) {
+    return new Option<>(key, "names or patterns", "", NamePattern::list, description);
   }
 }

@@ -1,8 +1,10 @@
 package io.tarn.convert;
 
+import io.tarn.convert.column.Mask;
 import io.tarn.store.option.Option;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Map;
+import java.util.Optional;
 
 /** The table options that say how source columns become table columns. None of them is stored. */
 public final class ShapeOptions {
@@ -11,12 +13,13 @@ public final class ShapeOptions {
           "write.mode",
           WriteMode.UPSERT,
           "soft-delete keeps a deleted row with __deleted set. history appends every version with __op.");
-  public static final Option<Pattern> INCLUDE =
-      ConverterOptions.pattern(
+  public static final Option<List<NamePattern>> INCLUDE =
+      ConverterOptions.patterns(
           "columns.include", "Only key columns and source columns that match are stored.");
-  public static final Option<Pattern> EXCLUDE =
-      ConverterOptions.pattern(
-          "columns.exclude", "Source columns that match are left out, unless they are in the key.");
+  public static final Option<List<NamePattern>> EXCLUDE =
+      ConverterOptions.patterns(
+          "columns.exclude",
+          "These source columns are left out, as in 'ssn, .*_token'. A table's own list adds to the common one.");
   public static final Option<NameCase> CASE =
       Option.choice("columns.case", NameCase.KEEP, "Folds column names.");
   public static final Option<String> RENAME =
@@ -48,11 +51,14 @@ public final class ShapeOptions {
           true,
           "Gives older rows the default of a column that is added, as the database does.");
 
-  public static final Option<String> MASK =
-      Option.text(
+  public static final Option<Map<String, Optional<Mask>>> MASK =
+      new Option<>(
           "columns.mask",
+          "text",
           "",
-          "Masks columns before anything is stored, as in 'email=hash, phone=redact, born=null, ssn=drop'.");
+          Mask::parseAll,
+          "Masks columns before anything is stored, as in 'email=hash, phone=redact, born=null, ssn=drop, town=none'. A table's own masks add to the common ones.");
+
   public static final Option<String> MASK_KEY =
       Option.text(
           "columns.mask.key",
@@ -63,7 +69,7 @@ public final class ShapeOptions {
       Option.flag(
           "columns.mask.stop-on-rename",
           true,
-          "Stops the task at a row that brings a new unmasked column while it lacks a masked one.");
+          "Stops the task when a new clear column may be a masked, excluded or encrypted one under another name.");
 
   public static final List<Option<?>> ALL =
       List.of(

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarn.convert.column.ColumnRules;
 import io.tarn.convert.column.DroppedFields;
 import io.tarn.convert.column.Mask;
 import io.tarn.store.column.Values;
@@ -219,21 +218,6 @@ class MaskingTest {
     tables.restart(Map.of("tarn.table." + option, value));
     tables.put(source.insert("{'id':2,'town':'Ely'}"));
     assertThat(tables.table("cdc.t").types()).containsOnlyKeys("id", "mail", "town");
-  }
-
-  @Test
-  void aPlainRecordKeyIsPointedOutUntilItIsHashed() throws Exception {
-    SinkRecord record = Carrier.BYTES.record("t", "\"a@b\"", "{\"mail\":\"a@b\"}");
-    ModelTable clear = masked("mail=hash").put(record).table("cdc.t");
-    assertThat(new ColumnRules(clear.options()).clearKeyColumn(clear.schema())).contains("__key");
-    assertThat(new ColumnRules(Map.of()).clearKeyColumn(clear.schema())).isEmpty();
-    for (ModelTables tables :
-        List.of(
-            masked("mail=hash, __key=hash"), masked("mail=hash", "tarn.table.primary-key=mail"))) {
-      ModelTable table = tables.put(record).table("cdc.t");
-      assertThat(table.rows().get(0).values()).containsOnly(hash("a@b"));
-      assertThat(new ColumnRules(table.options()).clearKeyColumn(table.schema())).isEmpty();
-    }
   }
 
   @Test

@@ -120,11 +120,11 @@ class RoutingTest {
   }
 
   @Test
-  void columnFiltersSpareTheKey() {
+  void columnPatternsSpareTheKey() {
     ModelTables tables =
         new ModelTables(
             "tarn.table.columns.include=a.*",
-            "tarn.table.columns.exclude=id|a2",
+            "tarn.table.columns.exclude=i.|a2",
             "tarn.table.columns.case=upper");
     tables.put(new Source("t").insert("{'id':1,'a1':1,'a2':2,'b':3}"));
     assertThat(tables.table("cdc.t").rows()).containsExactly(Map.of("ID", 1L, "A1", 1L));

@@ -125,6 +125,33 @@ class MaskingIT {
     assertThat(rows).extracting(row -> row.get("remark")).containsExactly("x", "y", "z");
   }
 
+  @Test
+  void protectionsAddUpAndARenameStopsTheTaskUntilTheNewNameIsListed() {
+    String name = "renamed";
+    String own = "tarn.tables." + name + ".t.";
+    Map<String, String> settings = sink(name);
+    settings.put("tarn.table.columns.mask", "phone=redact");
+    settings.put("tarn.table.columns.exclude", "s.t.Notes, pin");
+    settings.put(own + "columns.mask", "born=null");
+    settings.put(own + "columns.exclude", "email");
+    servers.connect().put(name, settings);
+    String rest = ",'phone':'private-2','born':'private-3','notes':'private-4'";
+    send(name, "c", "a", "'email':'private-1'" + rest);
+    awaitRows(name, 1);
+
+    send(name, "c", "b", "'former':'private-5'" + rest + ",'email':null");
+    assertThat(servers.connect().awaitFailure(name))
+        .contains("'former'", "columns.exclude")
+        .doesNotContain("private-");
+    settings.put(own + "columns.exclude", "email, former");
+    servers.connect().delete(name);
+    servers.connect().put(name, settings);
+    assertThat(awaitRows(name, 2).get(1)).containsOnlyKeys("id", "phone", "born");
+    servers.connect().delete(name);
+    Await.untilAsserted(
+        () -> assertThat(namesAndContents(name)).noneMatch(text -> text.contains("private-")));
+  }
+
   private Map<String, String> sink(String name) {
     servers.broker().createTopic(name, 1);
     Map<String, String> settings = servers.sink(name, name);

@@ -2,7 +2,6 @@ package io.tarn.cli.transfer;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarn.store.environment.Environment;
 import io.tarn.store.storage.LocalStorage;
 import io.tarn.store.storage.Storage;
 import io.tarn.table.Field;
@@ -13,6 +12,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -33,12 +34,26 @@ public final class Export {
       ExportFormat format,
       Path file,
       LongConsumer progress) {
-    Path folder = requireNonNull(file.toAbsolutePath().getParent());
-    Path temporary = folder.resolve(".tarn-export-" + Environment.system().newId() + ".tmp");
+    return write(fields, rows, format, file, false, progress);
+  }
+
+  /** The same, and a {@code secret} file is never readable by others than its owner. */
+  public static long write(
+      List<Field> fields,
+      Iterator<List<@Nullable Object>> rows,
+      ExportFormat format,
+      Path file,
+      boolean secret,
+      LongConsumer progress) {
+    Path folder = privateFolderBeside(file);
+    Path temporary = folder.resolve("rows");
     Thread onExit = new Thread(() -> discard(temporary));
     Runtime.getRuntime().addShutdownHook(onExit);
     try (Storage storage = new LocalStorage(folder.toRealPath());
         Storage.Output output = storage.create(String.valueOf(temporary.getFileName()))) {
+      if (secret && Files.getFileAttributeView(temporary, PosixFileAttributeView.class) != null) {
+        Files.setPosixFilePermissions(temporary, PosixFilePermissions.fromString("rw-------"));
+      }
       RowFile out = format.open(output, fields);
       long count = 0;
       while (rows.hasNext()) {
@@ -63,7 +78,18 @@ public final class Export {
     return StreamSupport.stream(rows.spliterator(), false).map(Row::values);
   }
 
+  /** Nobody else can open a file in it before that has its mode. */
+  private static Path privateFolderBeside(Path file) {
+    try {
+      return Files.createTempDirectory(
+          requireNonNull(file.toAbsolutePath().getParent()), ".tarn-export-");
+    } catch (IOException e) {
+      throw new TarnException("Cannot write %s: %s".formatted(file, e), e);
+    }
+  }
+
   private static void discard(Path temporary) {
-    boolean unused = temporary.toFile().delete();
+    boolean unusedFile = temporary.toFile().delete();
+    boolean unusedFolder = requireNonNull(temporary.getParent()).toFile().delete();
   }
 }

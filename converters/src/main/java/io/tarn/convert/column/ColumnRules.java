@@ -2,24 +2,25 @@ package io.tarn.convert.column;
 
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.NameCase;
+import io.tarn.convert.NamePattern;
 import io.tarn.convert.ShapeOptions;
 import io.tarn.convert.WriteMode;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Limits;
 import io.tarn.convert.source.ScalarKey;
 import io.tarn.convert.source.Shape;
+import io.tarn.store.combine.EngineOptions;
 import io.tarn.store.option.Option;
 import io.tarn.store.schema.SchemaOptions;
-import io.tarn.store.schema.TableSchema;
 import io.tarn.store.schema.TypeParser;
 import io.tarn.table.DataType;
 import io.tarn.table.TarnException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
@@ -42,8 +43,7 @@ public final class ColumnRules {
 
   private final Map<String, String> options;
   private final WriteMode mode;
-  private final Optional<Pattern> include;
-  private final Optional<Pattern> exclude;
+  private final List<NamePattern> include = new ArrayList<>();
   private final NameCase nameCase;
   private final Map<String, String> renames;
   private final Map<String, DataType> types;
@@ -51,6 +51,7 @@ public final class ColumnRules {
   private final boolean backfills;
   private final @Nullable List<String> declaredKey;
   private final List<String> sequence;
+  private final Protections protections;
   private final Masks masks;
   private final boolean stopsOnRename;
   private final Map<String, Derived> derived = new LinkedHashMap<>();
@@ -60,19 +61,19 @@ public final class ColumnRules {
   public ColumnRules(Map<String, String> options) {
     this.options = options;
     mode = ShapeOptions.WRITE_MODE.in(options);
-    include = ShapeOptions.INCLUDE.ifSet(options).filter(p -> !p.pattern().isEmpty());
-    exclude = ShapeOptions.EXCLUDE.ifSet(options).filter(p -> !p.pattern().isEmpty());
+    Stream.of(Scope.values())
+        .forEach(scope -> include.addAll(scope.of(ShapeOptions.INCLUDE, options)));
     nameCase = ShapeOptions.CASE.in(options);
     renames = read(ShapeOptions.RENAME, options, text -> OptionText.pairs(text, name -> name));
     types = read(ShapeOptions.TYPES, options, text -> OptionText.pairs(text, ColumnRules::type));
     allStrings = ShapeOptions.ALL_STRINGS.in(options);
     // Other engines combine a key's versions, and would count a default once for each.
-    String engine = options.getOrDefault("merge-engine", "deduplicate").strip();
-    backfills = ShapeOptions.BACKFILL.in(options) && engine.equalsIgnoreCase("deduplicate");
+    EngineOptions.Engine engine = EngineOptions.ENGINE.in(options);
+    backfills = ShapeOptions.BACKFILL.in(options) && engine == EngineOptions.Engine.DEDUPLICATE;
     if (ShapeOptions.BACKFILL.ifSet(options).orElse(false) && !backfills) {
       throw new TarnException(
           "columns.backfill=true cannot be honoured with merge-engine=%s. Remove it."
-              .formatted(engine));
+              .formatted(Option.spell(engine)));
     }
     if (ShapeOptions.BACKFILL.ifSet(options).orElse(false)
         && options.getOrDefault("log.consistency", "").strip().equalsIgnoreCase("eventual")) {
@@ -94,14 +95,8 @@ public final class ColumnRules {
         .forEach(this::addDerived);
     read(ShapeOptions.COMPUTED, options, text -> each(text, Computed::parse))
         .forEach(this::addDerived);
-    masks =
-        new Masks(
-            read(
-                ShapeOptions.MASK,
-                options,
-                text -> OptionText.pairs(text, Option.choice("", Mask.DROP, "").parser())),
-            renames,
-            ShapeOptions.MASK_KEY.in(options));
+    protections = new Protections(options, renames, this::columnName);
+    masks = protections.masks();
     stopsOnRename = ShapeOptions.MASK_STOP_ON_RENAME.in(options);
     checkMasks();
   }
@@ -148,26 +143,12 @@ public final class ColumnRules {
     return masks;
   }
 
+  public Protections protections() {
+    return protections;
+  }
+
   public boolean stopsOnRename() {
     return stopsOnRename;
-  }
-
-  /**
-   * The column in which a table with masks holds a plain record key in clear. It may repeat a
-   * masked field.
-   */
-  public Optional<String> clearKeyColumn(TableSchema schema) {
-    return Optional.of(columnName(ScalarKey.NAME))
-        .filter(
-            column -> !masks.isEmpty() && schema.indexOf(column) >= 0 && masks.of(column) == null);
-  }
-
-  /** The names in the mask option that match no field of a row or its key. */
-  public List<String> unmatchedMasks(Shape row, Shape key) {
-    return masks.unmatched(
-        Stream.concat(row.fields().stream(), key.fields().stream())
-            .map(field -> columnName(field.name()))
-            .toList());
   }
 
   public static void check(Map<String, String> options) {
@@ -206,6 +187,15 @@ public final class ColumnRules {
 
   public boolean backfills() {
     return backfills;
+  }
+
+  /** Whether the user asked for backfills, and so accepts defaults in the schema. */
+  public boolean insistsOnBackfill() {
+    return ShapeOptions.BACKFILL.ifSet(options).orElse(false);
+  }
+
+  public boolean ignoresDeletes() {
+    return EngineOptions.ignoresDeletes(options);
   }
 
   /** Whether a delete matters even if its key has no row. */
@@ -301,8 +291,8 @@ public final class ColumnRules {
   }
 
   private boolean isSelected(String field) {
-    return include.map(p -> p.matcher(field).matches()).orElse(true)
-        && exclude.map(p -> !p.matcher(field).matches()).orElse(true);
+    return (include.isEmpty() || NamePattern.anyMatches(include, field))
+        && !protections.excludes(field);
   }
 
   /** Flattening adds fields like {@code __op}, which say what the metadata of that name says. */

@@ -12,12 +12,14 @@ import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.math.BigDecimal;
 import java.security.GeneralSecurityException;
-import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -36,31 +38,40 @@ public final class Masks {
   private static final int MIN_KEY_LENGTH = 16;
   private static final int FINGERPRINT_BYTES = 4;
 
-  private final Map<String, Mask> named;
   private final Map<String, String> renames;
   private final Map<String, Mask> byColumn = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Set<String> clear = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final @Nullable Mac mac;
 
   /**
    * A name matches in any case, and before or after a rename, so that no other option unmasks it.
+   * Each layer decides the columns that it names, over the layers before it.
    */
-  Masks(Map<String, Mask> named, Map<String, String> renames, String key) {
-    this.named = named;
+  Masks(List<Map<String, Optional<Mask>>> layers, Map<String, String> renames, String key) {
     this.renames = renames;
-    named.forEach(
-        (name, mask) ->
-            columnsOf(name)
-                .forEach(
-                    column -> {
-                      Mask other = byColumn.put(column, mask);
-                      if (other != null && other != mask) {
-                        throw refusal("gives '%s' two masks".formatted(column));
-                      }
-                    }));
-    mac = named.containsValue(Mask.HASH) ? newMac(key) : null;
+    Map<String, Optional<Mask>> decided = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    layers.forEach(layer -> decided.putAll(byColumn(layer)));
+    decided.forEach(
+        (column, mask) ->
+            mask.ifPresentOrElse(set -> byColumn.put(column, set), () -> clear.add(column)));
+    mac = byColumn.containsValue(Mask.HASH) ? newMac(key) : null;
   }
 
-  private Stream<String> columnsOf(String name) {
+  private Map<String, Optional<Mask>> byColumn(Map<String, Optional<Mask>> named) {
+    Map<String, Optional<Mask>> masks = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    named.forEach(
+        (name, mask) -> {
+          for (String column : columnsOf(name, renames).toList()) {
+            if (!masks.computeIfAbsent(column, absent -> mask).equals(mask)) {
+              throw refusal("gives '%s' two masks".formatted(column));
+            }
+          }
+        });
+    return masks;
+  }
+
+  /** The columns that a name in an option may stand for. */
+  static Stream<String> columnsOf(String name, Map<String, String> renames) {
     return Stream.concat(
             Stream.of(name),
             renames.entrySet().stream()
@@ -102,14 +113,13 @@ public final class Masks {
     return byColumn.isEmpty() ? null : byColumn.get(column);
   }
 
-  /** The names in the option that none of a record's fields has. */
-  public List<String> unmatched(Collection<String> columns) {
-    return named.keySet().stream()
-        .filter(
-            name ->
-                columnsOf(name)
-                    .noneMatch(masked -> columns.stream().anyMatch(masked::equalsIgnoreCase)))
-        .toList();
+  /** Whether the user has said, with the mask {@code none}, that a column may hold clear values. */
+  public boolean leaveClear(String column) {
+    return clear.contains(column);
+  }
+
+  boolean names(String name, String column) {
+    return columnsOf(name, renames).anyMatch(column::equalsIgnoreCase);
   }
 
   /** What a column stores for a decoded value. */

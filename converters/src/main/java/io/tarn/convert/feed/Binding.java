@@ -40,6 +40,7 @@ final class Binding {
   /** The cells that a delete without its old row fills with nulls, zeros or defaults. */
   private final Cell[] fillableCells;
 
+  private final @Nullable KeyGuard keyGuard;
   private final DerivedCell[] derivedCells;
   private final int[] primaryKey;
   private final int[] sequence;
@@ -68,6 +69,7 @@ final class Binding {
     passages = Stream.of(cells).map(cell -> cell.passage(placeholders)).toArray(Passage[]::new);
     keyCells =
         Stream.of(cells(inKey, key, rules, true)).filter(c -> c.column >= 0).toArray(Cell[]::new);
+    keyGuard = KeyGuard.of(table, schema, rules, row, inKey, inRow.keySet());
     Set<String> identity = inKey.isEmpty() ? Set.copyOf(schema.primaryKeys()) : inKey.keySet();
     fillableCells =
         Stream.of(cells)
@@ -124,6 +126,9 @@ final class Binding {
 
   /** Copies a row. If asked, it leaves null where the source put a placeholder, and notes a gap. */
   void copy(Image image, @Nullable Image key, Batch batch, int row, boolean findGaps) {
+    if (keyGuard != null && key != null) {
+      keyGuard.check(image, key);
+    }
     gapCount = 0;
     Placeholders sought = findGaps ? placeholders : null;
     for (int i = 0; (i = image.copyPlain(passages, i, batch, row)) < cells.length; i++) {
@@ -162,7 +167,7 @@ final class Binding {
 
   /** Whether a row gets no values but those that {@link #copy} gives it. */
   boolean onlyCopies() {
-    return defaults.length == 0 && derivedCells.length == 0;
+    return defaults.length == 0 && derivedCells.length == 0 && keyGuard == null;
   }
 
   List<Passage> passages() {

@@ -1,26 +1,19 @@
 package io.tarn.convert.feed;
 
-import io.tarn.convert.ShapeOptions;
 import io.tarn.convert.column.ColumnRules;
 import io.tarn.convert.source.Event;
 import io.tarn.convert.source.Image;
-import io.tarn.convert.source.Limits;
-import io.tarn.convert.source.Op;
 import io.tarn.convert.source.Shape;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.table.TableName;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The bindings of one table's present schema, with the last one at hand. Not thread-safe. */
 final class Bindings {
   private record Shapes(Shape row, Shape key, boolean flattened) {}
 
-  private static final Logger LOG = LoggerFactory.getLogger(Bindings.class);
   private static final int MAX_BINDINGS = 64;
 
   private final TableName table;
@@ -31,7 +24,6 @@ final class Bindings {
   private @Nullable TableSchema schema;
   private Shapes lastShapes = new Shapes(Shape.EMPTY, Shape.EMPTY, false);
   private @Nullable Binding last;
-  private boolean masksChecked;
 
   Bindings(TableName table, ColumnRules rules, Placeholders placeholders, String flattenedPrefix) {
     this.table = table;
@@ -80,37 +72,8 @@ final class Bindings {
         .equals(current)) {
       throw new Outgrown("The record does not fit the columns of " + table + ".");
     }
-    warnOfClearValues(shapes, event, current);
     String addedPrefix = shapes.flattened() ? flattenedPrefix : null;
     return new Binding(
         table, current, rules, placeholders, shapes.row(), shapes.key(), addedPrefix);
-  }
-
-  /** A misspelt name masks nothing, but one option may serve tables with different columns. */
-  private void warnOfClearValues(Shapes shapes, Event event, TableSchema current) {
-    if (!masksChecked
-        && event.op() != Op.DELETE
-        && event.op() != Op.TRUNCATE
-        && !event.isPartial()) {
-      masksChecked = true;
-      List<String> unmatched = rules.unmatchedMasks(shapes.row(), shapes.key());
-      if (!unmatched.isEmpty()) {
-        LOG.warn(
-            "{} names {}, which the records of {} lack. Check the spelling.",
-            ShapeOptions.MASK.key(),
-            unmatched,
-            table);
-      }
-      rules
-          .clearKeyColumn(current)
-          .ifPresent(
-              column ->
-                  LOG.warn(
-                      "{} has masks, but stores its records' keys in clear as {}. If they are sensitive, load a new table with {}=hash in {}.",
-                      table,
-                      Limits.quote(column),
-                      column,
-                      ShapeOptions.MASK.key()));
-    }
   }
 }

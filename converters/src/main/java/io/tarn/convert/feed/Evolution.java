@@ -123,10 +123,10 @@ final class Evolution {
       rules.namedColumns().forEach(column -> require(column, draft));
       draft.primaryKey().forEach(column -> require(column, draft));
     }
-    return guardMasks(current, draft.toSchema(), inKey);
+    return guard(current, draft.toSchema(), inKey);
   }
 
-  private TableSchema guardMasks(
+  private TableSchema guard(
       @Nullable TableSchema current, TableSchema drafted, Map<String, Integer> inKey) {
     Map<String, String> storedFields = new LinkedHashMap<>();
     needs.forEach(need -> storedFields.put(need.column(), need.field().name()));
@@ -136,12 +136,14 @@ final class Evolution {
             storedFields.putIfAbsent(column, key.field(field).name());
           }
         });
-    MaskGuard guard = new MaskGuard(table, rules, rowShape, key, storedFields);
-    TableSchema tracked = guard.trackDrops(drafted);
-    if (current != null && rowShape.size() > 0 && !event.isPartial()) {
-      guard.refuseRename(current, tracked);
+    Sighting seen = new Sighting(table, rules, event, rowShape, key, storedFields, current);
+    TableSchema tracked = MaskGuard.trackDrops(seen, drafted);
+    if (!seen.hasProtections() || rowShape.size() == 0) {
+      return tracked;
     }
-    return tracked;
+    TableSchema noted = new RenameGuard(seen).apply(tracked);
+    new NameGuard(seen).check(tracked);
+    return noted;
   }
 
   private void checkMasks(
@@ -172,6 +174,11 @@ final class Evolution {
   }
 
   private void checkKey(TableSchema current, Set<String> recordKey) {
+    if (rules.mode() == WriteMode.HISTORY && current.hasPrimaryKey()) {
+      throw new TarnException(
+          "%s has a primary key, so write.mode=history cannot keep every version in it. Set it back, or load a new table."
+              .formatted(table));
+    }
     // Only Debezium's envelopes always come with their table's key.
     boolean keyUnknown = recordKey.isEmpty() && (event.isFlattened() || event.hasOwnKey());
     if (rules.declaresKey() || rules.mode() == WriteMode.HISTORY || keyUnknown) {
@@ -232,10 +239,23 @@ final class Evolution {
     if (value != null && !Cell.isEpoch(value) && !NIL_UUID.equals(value)) {
       Mask mask = rules.masks().of(need.column());
       Object stored = mask == null ? value : rules.masks().apply(mask, value);
-      if (stored != null) {
+      if (stored != null && mayNoteDefault(need.column(), draft)) {
         draft.backfill(need.column(), stored, event);
       }
     }
+  }
+
+  /** The schema is not encrypted, and a default is the value of every older row. */
+  private boolean mayNoteDefault(String column, SchemaDraft draft) {
+    if (!rules.protections().encrypts(column) || rules.insistsOnBackfill()) {
+      return true;
+    }
+    if (draft.isNewTable() && event.op() == Op.READ) {
+      return false;
+    }
+    throw new TarnException(
+        "The encrypted column %s of %s has a default, which the schema would hold in plain for older rows. Set columns.backfill=true to allow that, or false to leave those rows null."
+            .formatted(Limits.quote(column), table));
   }
 
   private void derive(Derived derived, SchemaDraft draft, boolean creating) {

@@ -67,6 +67,10 @@ final class SchemaDraft {
     return base.primaryKeys();
   }
 
+  boolean isNewTable() {
+    return creating;
+  }
+
   @Nullable DataType typeOf(String column) {
     Field field = fields.get(column);
     return field == null ? null : field.type();
@@ -117,12 +121,22 @@ final class SchemaDraft {
     }
     DataType merged = Widening.merge(field.type(), type, () -> ++highestId);
     boolean changes = merged == null || !Casts.isSame(field.type(), merged);
-    if (merged == null || (changes && (fixed.contains(column) || losesOrder(field, merged)))) {
+    if (merged == null
+        || !honours(merged, type)
+        || (changes && (fixed.contains(column) || losesOrder(field, merged)))) {
       throw new TarnException(
           incompatible(field, type, "its options ask for")
-              + "Keep its type, or store the field in a new column with columns.rename.");
+              + "Take it out of columns.types, or give it the column's type there. For the new type, store the field in a new column with columns.rename.");
     }
     widen(field, merged);
+  }
+
+  /** Nested fields have ids of their own, and a merge engine gives a total room to grow. */
+  private boolean honours(DataType merged, DataType chosen) {
+    boolean total =
+        EngineOptions.combines(base) && merged.kind().isExact() && chosen.kind().isExact();
+    return total
+        || merged.withNullable(true).toString().equals(chosen.withNullable(true).toString());
   }
 
   /**

@@ -262,6 +262,9 @@ final class TableFeed {
 
   private void delete(Event event, Input input, ChangeBuffer buffer, boolean departs) {
     if (!buffer.schema().hasPrimaryKey() && !keepsHistory()) {
+      if (rules.ignoresDeletes()) {
+        return;
+      }
       throw keyless("A delete");
     }
     Image before = event.before();

@@ -3,13 +3,14 @@ package io.tarn.convert.route;
 import io.tarn.convert.BadRecordException;
 import io.tarn.convert.ConverterOptions;
 import io.tarn.convert.NameCase;
+import io.tarn.convert.NamePattern;
 import io.tarn.convert.source.Limits;
 import io.tarn.convert.source.SourceTable;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,8 +25,7 @@ public final class Router {
 
   private final String template;
   private final NameCase nameCase;
-  private final Optional<Pattern> include;
-  private final Optional<Pattern> exclude;
+  private final SourceFilter filter;
 
   /** Without a template, the source that each name was given to. */
   private final Map<TableName, String> owners = new HashMap<>();
@@ -33,8 +33,7 @@ public final class Router {
   public Router(Map<String, String> settings) {
     template = ConverterOptions.TABLE_NAME.in(settings);
     nameCase = ConverterOptions.NAME_CASE.in(settings);
-    include = ConverterOptions.INCLUDE.ifSet(settings).filter(p -> !p.pattern().isEmpty());
-    exclude = ConverterOptions.EXCLUDE.ifSet(settings).filter(p -> !p.pattern().isEmpty());
+    filter = new SourceFilter(settings);
     if (!template.isEmpty()) {
       checkTemplate();
     }
@@ -57,15 +56,13 @@ public final class Router {
 
   /** Whether a topic may carry source tables that are not stored. */
   boolean filters() {
-    return include.isPresent() || exclude.isPresent();
+    return filter.isSet();
   }
 
   Route route(String topic, SourceTable source) {
     boolean named = !source.table().isEmpty();
-    String matched = named ? source.qualifiedName() : topic;
     String id = named ? source.id() : topic;
-    if (include.filter(p -> !p.matcher(matched).matches()).isPresent()
-        || exclude.filter(p -> p.matcher(matched).matches()).isPresent()) {
+    if (!filter.admits(topic, source)) {
       return new Route(null, id);
     }
     TableName table = name(topic, source);
@@ -92,6 +89,43 @@ public final class Router {
     return safe(
         expand(template.substring(0, dot), topic, parts),
         expand(template.substring(dot + 1), topic, parts));
+  }
+
+  /**
+   * Whether a table has the name that a source table would get, given as {@code table}, {@code
+   * schema.table}, {@code db.table} or {@code db.schema.table}.
+   */
+  public boolean isNamedFor(TableName table, List<NamePattern> source) {
+    String own = source.get(source.size() - 1).regex();
+    NamePattern parent = source.size() > 1 ? source.get(source.size() - 2) : NamePattern.of(".*");
+    String database = source.size() > 2 ? source.get(source.size() - 3).regex() : "[^.]*";
+    String regex;
+    if (template.isEmpty()) {
+      boolean bare = parent.matches("public") || parent.matches("dbo");
+      regex =
+          "%s\\.%s|%s\\.%s__%s|%s\\.(.*_)?%s_%s"
+              .formatted(
+                  bare ? database : parent.regex(),
+                  own,
+                  database,
+                  parent.regex(),
+                  own,
+                  DEFAULT_DATABASE,
+                  parent.regex(),
+                  own);
+    } else if (template.contains("${table}") || template.contains("${topic}")) {
+      Map<String, String> parts =
+          Map.of(
+              "db", database, "schema", parent.regex(), "table", own, "topic", "(.*[._])?" + own);
+      regex =
+          "\\Q"
+              + VARIABLE
+                  .matcher(template)
+                  .replaceAll(v -> Matcher.quoteReplacement("\\E" + parts.get(v.group(1)) + "\\Q"));
+    } else {
+      regex = "[^.]*\\." + own;
+    }
+    return Pattern.compile(regex, Pattern.CASE_INSENSITIVE).matcher(table.toString()).matches();
   }
 
   /** Reads a topic or a schema name, which Debezium ends with the schema or database and table. */

@@ -6,6 +6,7 @@ import io.tarn.connect.metrics.TableMetrics;
 import io.tarn.connect.metrics.TaskMetrics;
 import io.tarn.connect.settings.LogTopics;
 import io.tarn.connect.settings.StoredOptions;
+import io.tarn.connect.settings.TableNameGuard;
 import io.tarn.connect.worker.WorkerResources.Share;
 import io.tarn.log.publish.ChangeStream;
 import io.tarn.log.publish.Logs;
@@ -36,6 +37,7 @@ final class FedTable implements AutoCloseable {
   private final TableStore store;
   private final Map<String, String> options;
   private final Continuity continuity;
+  private final TableNameGuard nameGuard;
   private final Committer committer;
   private final TableMetrics metrics;
 
@@ -46,6 +48,7 @@ final class FedTable implements AutoCloseable {
     store = share.table(name);
     continuity = new Continuity(store, markers, share.settings().connector());
     options = share.settings().tableOptions(name);
+    nameGuard = new TableNameGuard(share.settings(), store);
     committer = new Committer(store, "tarn-" + share.environment().newId());
     metrics = task.newTable(store);
     share.compactions().tryAgain(store);
@@ -119,6 +122,7 @@ final class FedTable implements AutoCloseable {
         new StoredOptions(
             name(),
             options,
+            share.settings().unsetOptions(name()),
             share.settings().commitIntervalMillis(),
             template -> new LogTopics(share.settings().all()).name(template, sourceTable, topic));
     TableSchema schema =
@@ -127,9 +131,12 @@ final class FedTable implements AutoCloseable {
             .update(
                 newest -> {
                   continuity.requireSameTable(newest);
-                  return newest == null
-                      ? wanted.create(change.apply(null))
-                      : wanted.apply(newest, change.apply(newest));
+                  TableSchema next =
+                      newest == null
+                          ? wanted.create(change.apply(null))
+                          : wanted.apply(newest, change.apply(newest));
+                  nameGuard.check(newest, next, sourceTable);
+                  return next;
                 });
     Optional<Consistency> consistency = LogOptions.consistency(schema.options());
     if (consistency.isEmpty() && options.containsKey(LogOptions.SYSTEM.key())) {

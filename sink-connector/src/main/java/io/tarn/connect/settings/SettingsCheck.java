@@ -4,6 +4,7 @@ import io.tarn.catalog.CatalogOptions;
 import io.tarn.connect.input.InputOptions;
 import io.tarn.convert.ConverterOptions;
 import io.tarn.convert.RecordConverter;
+import io.tarn.convert.column.Protections;
 import io.tarn.log.settings.LogOptions;
 import io.tarn.store.option.Option;
 import io.tarn.store.retention.Retention;
@@ -90,7 +91,7 @@ public final class SettingsCheck {
   private void checkOne(String key, String value) {
     if (!key.startsWith("tarn.")) {
       // The worker ignores a key that it does not know, so a slip in the prefix would go unnoticed.
-      Optional<String> meant = Spelling.nearest(key, SettingsCatalog.keys(), 2);
+      Optional<String> meant = Prefixes.meant(key);
       if (meant.isPresent()) {
         throw unknown(key, meant);
       }
@@ -148,6 +149,9 @@ public final class SettingsCheck {
     }
     if (!value.isBlank()) {
       TableOptions.find(name).ifPresent(option -> option.parse(value));
+      TableOptions.find(name)
+          .filter(Protections.OPTIONS::contains)
+          .ifPresent(option -> Protections.items(option, value));
     }
   }
 
@@ -184,8 +188,29 @@ public final class SettingsCheck {
         word -> word.startsWith("tarn.") ? word : "",
         warehouse,
         parsed -> CatalogOptions.checkConnector(parsed.all()));
+    if (problems.containsKey(ConverterOptions.TABLE_NAME.key())) {
+      sound.remove(ConverterOptions.TABLE_NAME.key());
+    }
+    requireLogSystem();
     checkTable(Optional.empty());
     namedTables.forEach(table -> checkTable(Optional.of(table)));
+  }
+
+  /** A topic for the changelog does nothing unless some table has one. */
+  private void requireLogSystem() {
+    if (settings.keySet().stream().noneMatch(key -> key.endsWith("." + LogOptions.SYSTEM.key()))) {
+      sound.forEach(
+          (key, value) -> {
+            if (key.startsWith("tarn.table")
+                && key.endsWith("." + LogOptions.TOPIC.key())
+                && !value.isBlank()) {
+              problems.put(
+                  key,
+                  "%s does nothing without a log. Set tarn.table.log.system=kafka, or remove it."
+                      .formatted(key));
+            }
+          });
+    }
   }
 
   /**

@@ -3,11 +3,15 @@ package io.tarn.connect.settings;
 import io.tarn.connect.input.InputOptions;
 import io.tarn.connect.input.InputRules;
 import io.tarn.convert.ConverterOptions;
+import io.tarn.convert.route.Router;
+import io.tarn.log.settings.LogOptions;
+import io.tarn.store.option.Option;
 import io.tarn.store.retention.TagOptions;
 import io.tarn.store.storage.Storage;
 import io.tarn.store.storage.Storages;
 import io.tarn.table.TableName;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -61,26 +65,63 @@ public final class SinkSettings {
     return Storages.open(ConnectorOptions.WAREHOUSE.in(all), under("tarn."));
   }
 
-  /** The options of every table, with this one's overrides. An empty override unsets an option. */
+  /**
+   * The options of every table, with this one's own. Those replace the common ones, but protections
+   * add up. An empty one unsets its option.
+   */
   public Map<String, String> tableOptions(TableName table) {
-    Map<String, String> options = new TreeMap<>(commonTableOptions());
-    under(ONE_TABLE + table + ".")
-        .forEach(
-            (key, value) -> {
-              // Otherwise it belongs to a table whose name goes on after a dot.
-              if (TableOptions.isKnown(key)) {
-                options.put(key, value);
-              }
-            });
-    options.values().removeIf(String::isBlank);
+    Map<String, String> common = commonTableOptions();
+    Map<String, String> own = ownOptions(table);
+    Map<String, String> options = new TreeMap<>(common);
+    options.putAll(own);
+    options.values().removeIf(String::isEmpty);
+    ProtectionScopes.apply(
+        options,
+        common,
+        own,
+        source -> new Router(all).isNamedFor(table, source),
+        topics().size() == 1);
     return Collections.unmodifiableMap(options);
+  }
+
+  /**
+   * The options that a table unsets, each with the common value that it would have had, or none.
+   */
+  public Map<String, String> unsetOptions(TableName table) {
+    Map<String, String> common = commonTableOptions();
+    Map<String, String> unset = ownOptions(table);
+    unset.values().removeIf(value -> !value.isEmpty());
+    unset.replaceAll((key, empty) -> common.getOrDefault(key, ""));
+    return unset;
+  }
+
+  Map<String, String> ownOptions(TableName table) {
+    Map<String, String> options = under(ONE_TABLE + table + ".");
+    // Any other belongs to a table whose name goes on after a dot.
+    options.keySet().removeIf(key -> !TableOptions.isKnown(key));
+    options.replaceAll(SinkSettings::tidy);
+    return options;
   }
 
   Map<String, String> commonTableOptions() {
     Map<String, String> options = under(EVERY_TABLE);
     options.remove("name");
-    options.values().removeIf(String::isBlank);
+    options.replaceAll(SinkSettings::tidy);
+    options.values().removeIf(String::isEmpty);
     return options;
+  }
+
+  /** Spaces around a value mean nothing, except in a delimiter or a client's password. */
+  private static String tidy(String key, String value) {
+    boolean exact =
+        key.endsWith(".list-agg-delimiter")
+            || (LogOptions.isClientSetting(key) && !value.isBlank());
+    return exact ? value : value.strip();
+  }
+
+  /** Empty with {@code topics.regex}. */
+  List<String> topics() {
+    return Option.list("topics", "").in(all);
   }
 
   private Map<String, String> under(String prefix) {

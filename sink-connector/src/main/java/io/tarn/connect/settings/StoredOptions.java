@@ -2,7 +2,7 @@ package io.tarn.connect.settings;
 
 import io.tarn.catalog.CatalogOptions;
 import io.tarn.log.settings.LogOptions;
-import io.tarn.store.column.Casts;
+import io.tarn.store.combine.EngineOptions;
 import io.tarn.store.combine.StoredEngine;
 import io.tarn.store.commit.BucketCount;
 import io.tarn.store.commit.CommitOptions;
@@ -20,16 +20,27 @@ import io.tarn.table.TarnException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Turns the options that a user set for a table into those that its schema stores. Pure. */
 public final class StoredOptions {
+  /** Options that cannot change, and whose default does not depend on the table. */
+  private static final List<Option<?>> FIXED =
+      Stream.<Option<?>>concat(
+              Stream.of(
+                  SchemaOptions.PARTITION, SchemaOptions.SEQUENCE_FIELD, IndexOptions.VECTORS),
+              EngineOptions.ALL.stream())
+          .toList();
+
   private static final int HORIZON_INTERVALS = 10;
   private static final String TOPIC_TEMPLATE = "tarn.kafka.topic-template";
 
   private final TableName table;
   private final Map<String, String> options;
+  private final Map<String, String> unset;
   private final long horizonLagMillis;
   private final UnaryOperator<String> topicNamer;
 
@@ -39,6 +50,17 @@ public final class StoredOptions {
       Map<String, String> options,
       long commitIntervalMillis,
       UnaryOperator<String> topicNamer) {
+    this(table, options, Map.of(), commitIntervalMillis, topicNamer);
+  }
+
+  /** The same with the table's {@link SinkSettings#unsetOptions}. */
+  public StoredOptions(
+      TableName table,
+      Map<String, String> options,
+      Map<String, String> unset,
+      long commitIntervalMillis,
+      UnaryOperator<String> topicNamer) {
+    this.unset = unset;
     this.horizonLagMillis = HORIZON_INTERVALS * commitIntervalMillis;
     this.table = table;
     this.options = options;
@@ -85,8 +107,11 @@ public final class StoredOptions {
   public TableSchema apply(TableSchema before, TableSchema schema) {
     requireSameLayout(schema);
     Map<String, String> stored = new TreeMap<>(schema.options());
-    options.forEach(
-        (key, value) -> TableOptions.storedKey(key).ifPresent(at -> stored.put(at, value.strip())));
+    unset.forEach((key, common) -> unset(key, common, schema, stored));
+    EncryptedColumns.resolve(options, schema)
+        .forEach(
+            (key, value) ->
+                TableOptions.storedKey(key).ifPresent(at -> stored.put(at, value.strip())));
     if (horizonLagMillis > CommitOptions.HORIZON_LAG.in(stored).toMillis()) {
       stored.put(CommitOptions.HORIZON_LAG.key(), horizonLagMillis + " ms");
     }
@@ -99,23 +124,37 @@ public final class StoredOptions {
             options,
             before,
             schema.withOptions(DataFileOptions.completed(before.options(), stored)));
-    requireStillEncrypted(before, changed);
+    EncryptedColumns.requireSame(table, before, changed);
     requireWritable(schema, changed);
     return changed;
   }
 
-  /** Compaction would write the stored values of a column that left the list in plain. */
-  private void requireStillEncrypted(TableSchema before, TableSchema after) {
-    Option<List<String>> option = DataFileOptions.ENCRYPTED_COLUMNS;
-    List<String> was = option.in(before.options());
-    List<String> listed = option.in(after.options());
-    for (Field old : before.fields()) {
-      int at = was.contains(old.name()) ? Casts.indexOfId(after.fields(), old.id()) : -1;
-      if (at >= 0 && !listed.contains(after.fields().get(at).name())) {
-        throw refusal(
-            "has the encrypted column '%s', which %s leaves out. List it there, or decrypt it with: tarn alter --set %s=<the others>"
-                .formatted(after.fields().get(at).name(), option.key(), option.key()));
-      }
+  /**
+   * A stored value other than the common one is somebody else's, which the empty setting only
+   * shields. Encryption ends only by {@code tarn alter}.
+   */
+  private void unset(String key, String common, TableSchema schema, Map<String, String> stored) {
+    Optional<String> free = TableOptions.storedKey(key);
+    String value =
+        key.equals(SchemaOptions.PARTITION.key())
+            ? String.join(",", schema.partitionKeys())
+            : key.equals(SchemaOptions.SEQUENCE_FIELD.key())
+                ? String.join(",", SchemaOptions.orderingFields(stored))
+                : stored.getOrDefault(free.orElse(key), "");
+    if (value.isEmpty()
+        || key.startsWith("encryption.")
+        || !(common.isEmpty()
+            || value.replace(" ", "").equalsIgnoreCase(common.replace(" ", "")))) {
+      return;
+    }
+    if (free.isPresent()) {
+      stored.remove(free.get());
+    } else if (FIXED.stream()
+        .anyMatch(
+            option -> option.key().equals(key) && !value.equalsIgnoreCase(option.fallback()))) {
+      throw refusal(
+          "has %s=%s, which cannot be unset in place. Set %s to that, or load a new table"
+              .formatted(key, value, setting(key)));
     }
   }
 
@@ -159,9 +198,14 @@ public final class StoredOptions {
     requireSame(SchemaOptions.BUCKET_KEY, names(schema, schema.bucketKeyColumns()));
     requireSame(SchemaOptions.SEQUENCE_FIELD, names(schema, WriteOptions.orderingColumns(schema)));
     requireSame(SchemaOptions.PARTITION, schema.partitionKeys());
+    requireSame(SchemaOptions.PRIMARY_KEY, schema.primaryKeys());
     if (schema.hasPrimaryKey()) {
-      requireSame(SchemaOptions.PRIMARY_KEY, schema.primaryKeys());
       requireSame(IndexOptions.VECTORS, ReadOptions.hasVectors(schema));
+    } else if (EngineOptions.ENGINE.in(options) != EngineOptions.Engine.DEDUPLICATE) {
+      throw refusal(
+          "has no primary key, so merge-engine would merge nothing. Give a new table a primary-key, or unset it with "
+              + setting(EngineOptions.ENGINE.key())
+              + "=");
     }
   }
 
@@ -169,8 +213,8 @@ public final class StoredOptions {
     T wanted = option.ifSet(options).orElse(stored);
     if (!wanted.equals(stored)) {
       throw refusal(
-          "has %s=%s, which cannot become %s in place. Set it back, or load a new table: change tarn.table.name and reset the connector's offsets"
-              .formatted(option.key(), stored, wanted));
+          "has %s=%s, which cannot become %s in place. Set %s to what the table has, or load a new table: change tarn.table.name and reset the connector's offsets"
+              .formatted(option.key(), stored, wanted, setting(option.key())));
     }
   }
 
@@ -181,6 +225,7 @@ public final class StoredOptions {
     RetentionOptions.check(after);
     DataFileOptions.check(after);
     CatalogOptions.check(after);
+    DataFileOptions.checkLog(after.options(), "tarn.");
   }
 
   private void requireWritable(TableSchema before, TableSchema schema) {

@@ -97,7 +97,9 @@ public final class TableOptions {
   }
 
   /** Refuses options, as the user set them, that cannot work together. */
-  public static void check(Map<String, String> options) {
+  public static void check(Map<String, String> scoped) {
+    Map<String, String> options = EncryptedColumns.joined(scoped);
+    DataFileOptions.checkLog(options, "");
     EngineCheck.check(options);
     DataFileOptions.check(options);
     CatalogOptions.check(options);

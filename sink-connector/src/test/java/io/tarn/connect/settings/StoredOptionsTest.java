@@ -20,8 +20,14 @@ class StoredOptionsTest {
   }
 
   @Test
-  void aConnectorMayEncryptMoreColumnsButNotFewer() {
-    assertThat(wanted(Map.of(LIST, "c,b,a")).apply(TABLE).options()).containsEntry(LIST, "c,b,a");
+  void aConnectorMayEncryptNewColumnsButNeitherOldOnesNorFewer() {
+    assertThat(
+            wanted(Map.of(LIST, "d,b,a"))
+                .apply(TABLE, ColumnChanges.add(TABLE, "d", "STRING"))
+                .options())
+        .containsEntry(LIST, "d,b,a");
+    assertThatThrownBy(() -> wanted(Map.of(LIST, "c,b,a")).apply(TABLE))
+        .hasMessageContaining("already holds 'c' in plain");
     assertThat(wanted(Map.of()).apply(TABLE).options()).containsEntry(LIST, "a,b");
     assertThatThrownBy(() -> wanted(Map.of(LIST, "a")).apply(TABLE))
         .hasMessageContainingAll("encrypted column 'b'", "tarn alter");

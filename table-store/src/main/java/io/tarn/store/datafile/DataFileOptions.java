@@ -63,7 +63,8 @@ public final class DataFileOptions {
           FileIndexOptions.COLUMNS,
           FileIndexOptions.EMBEDDED_SIZE,
           EncryptionOptions.COLUMNS,
-          EncryptionOptions.KEY_ID);
+          EncryptionOptions.KEY_ID,
+          EncryptionOptions.PLAIN_LOG);
 
   public static final Option<List<String>> ENCRYPTED_COLUMNS = EncryptionOptions.COLUMNS;
 
@@ -150,6 +151,13 @@ public final class DataFileOptions {
     }
     FileIndexOptions.check(schema);
     EncryptionOptions.check(schema);
+  }
+
+  /**
+   * Refuses a log beside encrypted columns. {@code prefix} starts the keys of the log's options.
+   */
+  public static void checkLog(Map<String, String> options, String prefix) {
+    EncryptionOptions.checkLog(options, prefix);
   }
 
   private static void checkCodecs(Map<String, String> options) {

@@ -20,7 +20,15 @@ import org.jspecify.annotations.Nullable;
 final class EncryptionOptions {
   static final Option<List<String>> COLUMNS =
       Option.list(
-          "encryption.columns", "The columns that are encrypted in new data and changelog files.");
+          "encryption.columns",
+          "The columns that are encrypted in data and changelog files. A table's own list adds to the common one.");
+
+  static final Option<Boolean> PLAIN_LOG =
+      Option.flag(
+          "encryption.allow-plain-log",
+          false,
+          "Lets a table with encrypted columns have a changelog topic, which holds their values in plain.");
+
   static final Option<String> KEY_ID =
       Option.text(
           "encryption.key-id",
@@ -82,6 +90,16 @@ final class EncryptionOptions {
         SchemaOptions.PRIMARY_KEY.in(options),
         SchemaOptions.PARTITION.in(options),
         options);
+  }
+
+  static void checkLog(Map<String, String> options, String prefix) {
+    boolean logged =
+        !Option.text(prefix + "log.system", "none", "").in(options).equalsIgnoreCase("none");
+    if (logged && !COLUMNS.in(options).isEmpty() && !PLAIN_LOG.in(options)) {
+      throw new TarnException(
+          "The values of %s would reach the changelog topic in plain. Do without the topic, or set the table option %s=true."
+              .formatted(COLUMNS.key(), PLAIN_LOG.key()));
+    }
   }
 
   /** A user's key for a column that is not listed is likely a column that was meant to be. */

@@ -1,0 +1,32 @@
+package io.tarn.convert.column;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarn.convert.json.Json;
+import io.tarn.store.schema.TableSchema;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The source fields of a table that has protected ones, in their order. Columns cannot show a
+ * rename, since excluded fields have none and fields without a schema get theirs late. Pure.
+ */
+public final class SeenFields {
+  private static final String OPTION = "tarn.source-fields";
+
+  private SeenFields() {}
+
+  public static Optional<List<String>> of(TableSchema schema) {
+    return Optional.ofNullable(schema.options().get(OPTION))
+        .map(text -> (List<?>) Json.parse(text.getBytes(UTF_8)))
+        .map(names -> names.stream().map(String::valueOf).toList());
+  }
+
+  public static TableSchema store(TableSchema schema, List<String> names) {
+    Map<String, String> options = new HashMap<>(schema.options());
+    options.put(OPTION, Json.write(names, Object::toString));
+    return schema.withOptions(options);
+  }
+}
