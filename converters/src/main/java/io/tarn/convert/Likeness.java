@@ -17,8 +17,7 @@ public enum Likeness {
     String other = plain(name);
     String shorter = one.length() <= other.length() ? one : other;
     String longer = one.length() <= other.length() ? other : one;
-    // Numbers tell siblings apart, as in phone1 and phone2.
-    if (shorter.isEmpty() || !one.replaceAll("\\D", "").equals(other.replaceAll("\\D", ""))) {
+    if (shorter.isEmpty() || !marks(typed).equals(marks(name))) {
       return UNRELATED;
     }
     int at = 0;
@@ -40,6 +39,11 @@ public enum Likeness {
     boolean doubled = at > 0 && longer.charAt(at) == longer.charAt(at - 1);
     boolean inner = at > 0 && at < shorter.length();
     return doubled || inner ? SLIP : shorter.length() > 3 ? CLOSE : UNRELATED;
+  }
+
+  /** Numbers and leading underscores tell siblings apart, as in phone2 and _id. */
+  private static String marks(String name) {
+    return name.replaceAll("\\D", "") + (name.startsWith("_") || name.contains("._") ? "_" : "");
   }
 
   /** For the ends of two names of one length, from their first difference on. */

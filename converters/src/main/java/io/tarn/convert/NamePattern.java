@@ -11,7 +11,8 @@ public final class NamePattern {
   private static final Pattern PLAIN = Pattern.compile("(?:[^\\\\^*+?()\\[\\]{}|]|\\\\\\.)+");
   private static final Pattern QUOTED = Pattern.compile("(?s)\\[?\\s*[\"'`‘“].*|.*[\"`’”]]?");
   private static final Pattern SEMICOLON = Pattern.compile("(?<!\\\\);");
-  private static final Pattern NEXT_ITEM = Pattern.compile("[,|\\n]");
+  private static final Pattern COMMA = Pattern.compile("[,\\n]");
+  private static final Pattern COMMA_OR_BAR = Pattern.compile("[,|\\n]");
 
   /** A dot with a quantifier is a wildcard, and any other is read as the end of a name's part. */
   private static final Pattern NEXT_PART = Pattern.compile("\\\\\\.|\\.(?![*+?{])");
@@ -35,9 +36,9 @@ public final class NamePattern {
 
   /** Reads items with commas or bars between them, and refuses other separators and quotes. */
   public static List<NamePattern> list(String text) {
-    // Inline flags and quoting reach past a separator.
-    boolean whole = text.matches("(?s).*(\\\\Q|\\(\\?-?[a-z-]+\\)).*");
-    List<String> items = whole ? List.of(text) : split(text, NEXT_ITEM);
+    // Inline flags reach past a bar, and quoting past a comma too.
+    Pattern separator = text.matches("(?s).*\\(\\?[a-z-]+\\).*") ? COMMA : COMMA_OR_BAR;
+    List<String> items = text.contains("\\Q") ? List.of(text) : split(text, separator);
     items.forEach(NamePattern::requireBare);
     return items.stream().filter(item -> !item.isEmpty()).map(NamePattern::compile).toList();
   }

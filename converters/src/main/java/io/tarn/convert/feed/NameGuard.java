@@ -128,10 +128,12 @@ final class NameGuard {
 
   /** As in {@code [email]} or {@code email ssn}. */
   private boolean isInList(NamePattern pattern, String field) {
-    String bare = pattern.text().replaceFirst("^[\\[({]([\\w\\s,|]+)[\\])}]$", "$1");
+    String bare = pattern.text().replaceFirst("^[\\[({]([\\w\\s,|.]+)[\\])}]$", "$1");
     List<String> words = List.of(bare.split("[\\s,|]+"));
     // A space may also be part of one name.
-    return words.stream().anyMatch(field::equalsIgnoreCase)
+    return words.stream()
+            .map(word -> word.replaceFirst(".*\\.", ""))
+            .anyMatch(field::equalsIgnoreCase)
         && (!bare.equals(pattern.text())
             || words.stream().allMatch(word -> fields.stream().anyMatch(word::equalsIgnoreCase)));
   }

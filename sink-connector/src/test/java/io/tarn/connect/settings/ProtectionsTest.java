@@ -73,6 +73,7 @@ class ProtectionsTest {
         "email | ssn",
         "e.{3,4}, s+n",
         "(?i)SSN|EMAIL",
+        "(?i)SSN, EMAIL",
         "public.t.email,public.t.ssn",
         "shop.public.t.email, shop.t.ssn",
         "^public\\.t\\.(email|ssn)$",
@@ -186,7 +187,15 @@ class ProtectionsTest {
   void aMisspeltColumnStopsUntilItIsCorrected(Kind kind) {
     load.insert("t", ROW);
     for (String typed :
-        List.of("emial", "e_mail", "mail", "emails", "[email]", "em*", "email.host")) {
+        List.of(
+            "emial",
+            "e_mail",
+            "mail",
+            "emails",
+            "[email]",
+            "(public.t.email)",
+            "em*",
+            "email.host")) {
       load.set(ALL + kind.of("ssn", typed)).stops("Write 'Email'").leaksNothing();
     }
     load.remove(ALL + kind.option());
@@ -197,7 +206,9 @@ class ProtectionsTest {
   @Test
   void aColumnThatOnlyResemblesACommonNameGoesOnOrIsLetIn() {
     load.insert("t", "'emails':1,'phone2':2").run();
-    load.set(ALL + "columns.mask=email=drop, phone1=drop").insert("t", "'emails':3").run();
+    load.set(ALL + "columns.mask=email=drop, phone1=drop, _emails=drop")
+        .insert("t", "'emails':3")
+        .run();
     load.insert("u", "'emails':1").stops("add emails=none to tarn.tables.shop.u.columns.mask");
     load.set("tarn.tables.shop.u.columns.mask=emails=none").run();
     load.set(ALL + "columns.mask=emials=drop").insert("t", "'emails':3").stops("Write 'emails'");
