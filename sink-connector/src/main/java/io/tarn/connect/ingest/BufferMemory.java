@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
  * thread fills buffers, and flush threads release them.
  */
 final class BufferMemory {
-  /** Larger parts would save little, and their arrays are copied as they grow. */
-  private static final long LARGEST_LOAN = 48 << 20;
-
   /** Flushes never wait for each other's loans, so each gets enough to make headway. */
   private static final long SMALLEST_LOAN = 4 << 20;
 
@@ -110,7 +107,7 @@ final class BufferMemory {
     }
 
     private long limitBeside(long others) {
-      return Math.max(SMALLEST_LOAN, Math.min(LARGEST_LOAN, (budget - others) / 2));
+      return Math.max(SMALLEST_LOAN, Math.min(MOST_BYTES, (budget - others) / 2));
     }
 
     @Override

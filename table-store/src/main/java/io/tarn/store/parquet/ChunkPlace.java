@@ -57,6 +57,13 @@ record ChunkPlace(
         decryption);
   }
 
+  /**
+   * The decoded bytes that may lie in any of a group's rows: heap values, and collections' items.
+   */
+  long unevenBytes(long rows) {
+    return decodedBytes() - 9 * rows;
+  }
+
   long decodedBytes() {
     return 9 * entries + heapBytes;
   }

@@ -21,10 +21,13 @@ final class PageSizes {
     for (int i = 0; i < pages.size(); i++) {
       endRows[i] = i + 1 < pages.size() ? pages.get(i + 1).getFirst_row_index() : groupRows;
       // Writers end pages by their size, so a page with few rows has large ones.
+      long mean = chunk.unevenBytes(groupRows) / pages.size();
       bytes[i] =
           stated
               ? index.getUnencoded_byte_array_data_bytes().get(i)
-              : Math.max(pages.get(i).getCompressed_page_size(), chunk.heapBytes() / pages.size());
+                  + mean
+                  - chunk.heapBytes() / pages.size()
+              : Math.max(pages.get(i).getCompressed_page_size(), mean);
     }
   }
 

@@ -184,17 +184,17 @@ public final class ParquetReader implements FileSource {
     measure(group, opened);
   }
 
-  /** Finds where the bytes lie in the largest columns of text and binaries. */
+  /** Finds where the bytes lie in the largest columns of text, binaries and collections. */
   private void measure(Group group, Map<Leaf, LeafReader> opened) throws IOException {
     measured.clear();
     List<Leaf> smallestFirst =
         opened.keySet().stream()
-            .filter(leaf -> leaf.physical() == Type.BYTE_ARRAY)
-            .sorted(Comparator.comparingLong(leaf -> group.chunk(leaf).heapBytes()))
+            .filter(leaf -> leaf.physical() == Type.BYTE_ARRAY || leaf.maxRepetition() > 0)
+            .sorted(Comparator.comparingLong(leaf -> group.chunk(leaf).unevenBytes(group.rows)))
             .toList();
     long bytes = 0;
     for (Leaf leaf : smallestFirst) {
-      bytes += group.chunk(leaf).heapBytes();
+      bytes += group.chunk(leaf).unevenBytes(group.rows);
       if (bytes > UNMEASURED_BYTES) {
         measured.add(requireNonNull(opened.get(leaf)).pageSizes(group.rows));
       }

@@ -69,9 +69,14 @@ public final class TableWriter {
     inUse = cache.newUser();
   }
 
-  /** Writes the buffer's changes as uncommitted files, whatever memory their stored rows take. */
+  /** For a writer that shares no budget. The report numbers rows as they arrived. */
   public FlushReport flush(ChangeBuffer buffer) {
-    return buffer.size() == 0 ? FlushReport.CLEAN : write(buffer, Room.UNLIMITED);
+    List<FlushReport> reports = new ArrayList<>();
+    flush(
+        buffer,
+        () -> FlushMemory.MOST_BYTES,
+        part -> reports.add(part.report().shifted(part.from())));
+    return FlushReport.sum(reports);
   }
 
   /**

@@ -21,6 +21,14 @@ class PageSizesTest {
   }
 
   @Test
+  void largeArraysOfNumbersAreMeasuredByTheirItems() {
+    ChunkPlace chunk =
+        new ChunkPlace(CompressionCodec.ZSTD, 0, 1000, 4_000_000, 0, 0, 0, 0, false, null);
+
+    assertThat(new PageSizes(pages(), chunk, 40_008).rowsWithin(20_000, 4096, MIB)).isOne();
+  }
+
+  @Test
   void aFileThatDoesNotStateItsPagesSizesStillGivesLargeRowsOneAtATime() {
     ChunkPlace chunk =
         new ChunkPlace(CompressionCodec.ZSTD, 0, 1000, 40_008, 0, 16 * MIB, 0, 0, false, null);

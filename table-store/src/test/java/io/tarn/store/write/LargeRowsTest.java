@@ -126,6 +126,22 @@ class LargeRowsTest {
   }
 
   @Test
+  void aWriterWithoutABudgetIsBoundedToo() {
+    try (WrittenTable table = new WrittenTable(folder, 0, "id", "", "bucket=1")) {
+      load(table, LongStream.range(0, 60), id -> id + "x".repeat(1 << 20));
+      ChangeBuffer buffer = table.buffer();
+      LongStream.rangeClosed(0, 60)
+          .forEach(id -> change("placeholder", id, buffer, new ArrayList<>()));
+
+      FlushReport report = table.apply(buffer);
+
+      assertThat(report.refusals()).extracting(FlushReport.Refusal::row).containsExactly(60);
+      assertThat(report.notEvents()).containsExactly(60);
+      assertThat(buffer.batch().retainedBytes()).isLessThan(LIMIT);
+    }
+  }
+
+  @Test
   void oneChangeGoesAheadWhateverItsRowTakes() {
     try (WrittenTable table = new WrittenTable(folder, 0, "id", "", "bucket=1")) {
       load(table, LongStream.of(100, 101), LargeRowsTest::body);
