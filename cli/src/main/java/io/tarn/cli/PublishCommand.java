@@ -27,7 +27,7 @@ import picocli.CommandLine.Spec;
     name = "publish",
     description = "Mirror a table that another engine writes to a log, exactly once.")
 final class PublishCommand implements Runnable {
-  private static final long CHECK_MILLIS = 100;
+  private static final long CHECK_MILLIS = 250;
 
   @Spec private @Nullable CommandSpec command;
   @Mixin private TableArguments table = new TableArguments();
@@ -96,7 +96,7 @@ final class PublishCommand implements Runnable {
       Runtime.getRuntime().addShutdownHook(onExit);
       try (TableLog attached = logs.attach(store, options)) {
         say("Publishing %s to topic %s.".formatted(table.name(), LogOptions.TOPIC.in(options)));
-        while (!once || attached.lag() > 0) {
+        while (!once || attached.lag() > 0 || !attached.isCurrent()) {
           attached.rethrow();
           store.environment().clock().sleep(CHECK_MILLIS);
         }
@@ -109,7 +109,7 @@ final class PublishCommand implements Runnable {
 
   private TableSchema withLog(TableSchema schema, Map<String, String> stored) {
     ReadOptions.check(table.name(), schema);
-    LogSettings.of(stored).check(schema.hasPrimaryKey(), null);
+    LogSettings.of(stored).check(schema.hasPrimaryKey(), schema.options());
     Map<String, String> options = new HashMap<>(schema.options());
     options.putAll(stored);
     LogOptions.checkChange(schema.options(), options);

@@ -74,6 +74,15 @@ class ChangelogCommandsTest {
   }
 
   @Test
+  void publishOnceFillsADeletedTopicThoughNoSnapshotWaits() throws Exception {
+    table("changelog-producer=input");
+    publishOnce();
+    log.delete("log.t");
+    publishOnce();
+    assertThat(published()).containsExactly("1 - a", "2 - b");
+  }
+
+  @Test
   void changesPrintsWhatLiesBetweenTwoSnapshots() throws Exception {
     table().commit(row(1L, "c"), delete(2, "b"));
     assertThat(tarn("changes", warehouse, "db.t", "--from=1", "--format=csv").lines())

@@ -115,14 +115,15 @@ class StoredWarehouseIT {
     requireRows(STORED + KEYS, Readers::paimon);
     Await.untilAsserted(
         () -> {
-          List<JsonNode> changes = FoldedChangelog.lastWins(broker.records(LOG)).changes();
+          // The topic is new, so it starts with the stored rows.
+          List<JsonNode> changes = FoldedChangelog.exact(broker.records(LOG)).changes();
           assertThat(
                   changes.stream()
                       .map(change -> change.at("/after/version"))
                       .filter(JsonNode::isNumber)
                       .map(JsonNode::asInt))
               .containsExactlyInAnyOrderElementsOf(
-                  IntStream.range(STORED, STORED + KEYS)
+                  IntStream.range(STORED - KEYS, STORED + KEYS)
                       .filter(n -> !isDelete(n))
                       .boxed()
                       .toList());

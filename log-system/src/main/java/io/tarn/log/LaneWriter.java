@@ -7,7 +7,7 @@ import java.util.Map;
  * starts with the first call after opening or committing. After any failure the writer is closed,
  * and whether its last commit happened is learnt from the next writer's {@link #progress}.
  */
-public interface LaneWriter extends AutoCloseable {
+public interface LaneWriter extends LogConnection {
   /** The last value committed for each key by any writer of this lane, as of opening. */
   Map<String, String> progress();
 

@@ -30,4 +30,13 @@ public interface LogClient {
    * @param from where to start in each partition; one that is not named starts at its beginning
    */
   LogCursor read(String topic, Map<Integer, Long> from);
+
+  /**
+   * Reads committed records up to the topic's present end, waiting for open transactions before it.
+   *
+   * @param last how many offsets of each partition are wanted. More records may be given.
+   */
+  default LogCursor readToEnd(String topic, long last) {
+    return read(topic, Map.of());
+  }
 }

@@ -11,6 +11,11 @@ public interface LogCursor extends AutoCloseable {
    */
   List<LogRecord> poll(Duration timeout);
 
+  /** Whether a cursor of {@link LogClient#readToEnd} has more to give, after a poll with none. */
+  default boolean isBehind() {
+    return false;
+  }
+
   @Override
   void close();
 }

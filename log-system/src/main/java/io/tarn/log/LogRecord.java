@@ -9,10 +9,21 @@ public final class LogRecord {
   private final byte @Nullable [] key;
   private final byte @Nullable [] value;
   private final Map<String, String> headers;
+  private final int partitions;
 
   /** Records that are sent in a row often share one {@code headers} instance. */
   public LogRecord(
       String topic, byte @Nullable [] key, byte @Nullable [] value, Map<String, String> headers) {
+    this(topic, key, value, headers, 0);
+  }
+
+  private LogRecord(
+      String topic,
+      byte @Nullable [] key,
+      byte @Nullable [] value,
+      Map<String, String> headers,
+      int partitions) {
+    this.partitions = partitions;
     this.topic = topic;
     this.key = key;
     this.value = value;
@@ -35,6 +46,16 @@ public final class LogRecord {
 
   public Map<String, String> headers() {
     return headers;
+  }
+
+  /** Over how many of the topic's first partitions keys are spread, or 0 for all. */
+  public int partitions() {
+    return partitions;
+  }
+
+  /** The same record, with that many {@link #partitions}. */
+  public LogRecord within(int count) {
+    return new LogRecord(topic, key, value, headers, count);
   }
 
   /** The bytes of the key and the value. */

@@ -4,7 +4,7 @@ import io.tarn.table.TarnException;
 import org.jspecify.annotations.Nullable;
 
 /** Writes records outside transactions. Thread-safe. */
-public interface LogSender extends AutoCloseable {
+public interface LogSender extends LogConnection {
   /** Hears once of each record, on any thread. */
   interface Receipt {
     /** Called with null if the record is durable. */
@@ -13,7 +13,4 @@ public interface LogSender extends AutoCloseable {
 
   /** Waits a bounded time for room in the buffer. If it throws, the receipt hears nothing. */
   void send(LogRecord record, Receipt receipt);
-
-  @Override
-  void close();
 }

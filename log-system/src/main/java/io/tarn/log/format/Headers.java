@@ -1,11 +1,13 @@
 package io.tarn.log.format;
 
+import io.tarn.log.LogRecord;
 import io.tarn.log.settings.Consistency;
 import io.tarn.log.settings.LogSettings;
 import io.tarn.store.schema.SchemaOptions;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.write.ChangelogMode;
 import io.tarn.store.write.WriteOptions;
+import io.tarn.table.TarnException;
 
 /** The names of a changelog record's headers. Their values are text. */
 public final class Headers {
@@ -24,6 +26,9 @@ public final class Headers {
   /** The change's place among those of its event, when eventual. Absent means 0. */
   public static final String PLACE = "tarn.place";
 
+  /** The {@link #PLACE} of a row that a topic starts with, which is before all of its epoch. */
+  public static final int ROW_PLACE = -1;
+
   /** The sequence fields as a JSON object, where the order of records may not be the table's. */
   public static final String SEQUENCE = "tarn.sequence";
 
@@ -35,6 +40,22 @@ public final class Headers {
   public static String schemaPrefix(TableSchema schema) {
     String id = schema.options().getOrDefault(SchemaOptions.TABLE_ID, "");
     return id.substring(0, Math.min(id.length(), TABLE_ID_CHARS)) + "/";
+  }
+
+  /** The {@link #schemaPrefix} of a record's table, or empty if Tarn did not write it. */
+  public static String schemaPrefix(LogRecord record) {
+    String schema = record.headers().getOrDefault(SCHEMA, "");
+    return schema.substring(0, schema.indexOf('/') + 1);
+  }
+
+  /** The value of a header that counts from 0, or 0 if it has none. */
+  public static long number(LogRecord record, String name) {
+    try {
+      return Long.parseLong(record.headers().getOrDefault(name, "0"));
+    } catch (NumberFormatException e) {
+      throw new TarnException(
+          "A record in topic %s has a damaged header.".formatted(record.topic()), e);
+    }
   }
 
   /** The columns of {@link #SEQUENCE}, or none if the log carries no stale events. */

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link JsonValueWriter} writes, as the objects that {@link Values} gives. */
 record JsonValueReader(boolean connect) {
-  private static final JsonFactory JSON =
+  static final JsonFactory JSON =
       JsonFactory.builder()
           .streamReadConstraints(
               StreamReadConstraints.builder()

@@ -14,12 +14,14 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 import java.util.Base64;
 import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** Registers schemas through Confluent's REST API. */
+/** Registers and reads schemas through Confluent's REST API. */
 final class SchemaRegistry {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int TIMEOUT_MILLIS = 10_000;
-  private static final int MAX_REPLY_BYTES = 64 << 10;
+  private static final int MAX_REPLY_BYTES = 8 << 20;
 
   private final Map<String, String> options;
   private final String url;
@@ -32,13 +34,28 @@ final class SchemaRegistry {
   /** The schema's id. Registering it again gives the same one. Subjects are legal topic names. */
   int register(String subject, String schema) {
     String doing = "register a schema as %s at %s".formatted(subject, url);
+    return call(doing, "/subjects/" + subject + "/versions", schema, "id", JsonNode::isInt)
+        .intValue();
+  }
+
+  String schema(int id) {
+    String doing = "read schema %d at %s".formatted(id, url);
+    return call(doing, "/schemas/ids/" + id, null, "schema", JsonNode::isTextual).textValue();
+  }
+
+  /** Posts the schema if there is one, and returns a field of the reply. */
+  private JsonNode call(
+      String doing, String path, @Nullable String schema, String field, Predicate<JsonNode> valid) {
     try {
-      HttpURLConnection call =
-          (HttpURLConnection)
-              URI.create(url + "/subjects/" + subject + "/versions").toURL().openConnection();
+      HttpURLConnection call = (HttpURLConnection) URI.create(url + path).toURL().openConnection();
       try {
         send(call, schema);
-        return idOf(call, doing);
+        JsonNode value = reply(call, doing).path(field);
+        if (!valid.test(value)) {
+          throw new TarnException(
+              "Cannot %s: its reply has no %s. Check log.registry.url.".formatted(doing, field));
+        }
+        return value;
       } finally {
         call.disconnect();
       }
@@ -47,13 +64,11 @@ final class SchemaRegistry {
     }
   }
 
-  private void send(HttpURLConnection call, String schema) throws IOException {
+  private void send(HttpURLConnection call, @Nullable String schema) throws IOException {
     call.setConnectTimeout(TIMEOUT_MILLIS);
     call.setReadTimeout(TIMEOUT_MILLIS);
     // A redirect would carry the credentials elsewhere.
     call.setInstanceFollowRedirects(false);
-    call.setRequestMethod("POST");
-    call.setRequestProperty("Content-Type", "application/vnd.schemaregistry.v1+json");
     call.setRequestProperty("Accept", "application/vnd.schemaregistry.v1+json, application/json");
     String user = LogOptions.REGISTRY_USER_INFO.in(options);
     String token = LogOptions.REGISTRY_TOKEN.in(options);
@@ -63,13 +78,18 @@ final class SchemaRegistry {
       call.setRequestProperty(
           "Authorization", "Basic " + Base64.getEncoder().encodeToString(user.getBytes(UTF_8)));
     }
+    if (schema == null) {
+      return;
+    }
+    call.setRequestMethod("POST");
+    call.setRequestProperty("Content-Type", "application/vnd.schemaregistry.v1+json");
     call.setDoOutput(true);
     try (OutputStream body = call.getOutputStream()) {
       body.write(JSON.writeValueAsBytes(Map.of("schema", schema)));
     }
   }
 
-  private static int idOf(HttpURLConnection call, String doing) throws IOException {
+  private static JsonNode reply(HttpURLConnection call, String doing) throws IOException {
     int status = call.getResponseCode();
     String failure = "Cannot %s: it answered %d.".formatted(doing, status);
     if (status >= 500 || status == 408 || status == 429) {
@@ -83,11 +103,7 @@ final class SchemaRegistry {
       throw new TarnException(failure + " Check the log.registry options.");
     }
     try (InputStream reply = call.getInputStream()) {
-      JsonNode id = JSON.readTree(reply.readNBytes(MAX_REPLY_BYTES)).path("id");
-      if (!id.isInt()) {
-        throw new TarnException(failure + " Its reply has no id. Check log.registry.url.");
-      }
-      return id.intValue();
+      return JSON.readTree(reply.readNBytes(MAX_REPLY_BYTES));
     }
   }
 }

@@ -141,6 +141,10 @@ final class ClientSettings {
     return config;
   }
 
+  boolean hasPartitioner() {
+    return scoped(PRODUCER).containsKey("partitioner.class");
+  }
+
   long maxRequestBytes() {
     return number("max.request.size", 1 << 20);
   }

@@ -73,14 +73,14 @@ final class KafkaCursor implements LogCursor {
     }
   }
 
-  private LogRecord convert(ConsumerRecord<byte[], byte[]> record) {
+  static LogRecord convert(ConsumerRecord<byte[], byte[]> record) {
     Map<String, String> headers = new HashMap<>();
     for (Header header : record.headers()) {
       if (header.value() != null) {
         headers.put(header.key(), new String(header.value(), UTF_8));
       }
     }
-    return new LogRecord(topic, record.key(), record.value(), headers);
+    return new LogRecord(record.topic(), record.key(), record.value(), headers);
   }
 
   @Override

@@ -9,9 +9,9 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -35,6 +35,9 @@ final class KafkaLaneWriter implements LaneWriter {
 
   private final KafkaProducer<byte[], byte[]> producer;
   private final TopicPartition state;
+  private final String stateId;
+  private final TopicWatch watch;
+  private final boolean hasPartitioner;
   private final String doing;
   private final Map<String, String> progress = new HashMap<>();
   private final AtomicReference<@Nullable Exception> sendFailure = new AtomicReference<>();
@@ -47,18 +50,23 @@ final class KafkaLaneWriter implements LaneWriter {
   private Map<String, String> lastHeaders = Map.of();
   private List<Header> convertedHeaders = List.of();
   private boolean inTransaction;
+  private boolean abandoned;
 
-  private KafkaLaneWriter(ClientSettings settings, String transactionalId, TopicPartition state) {
+  private KafkaLaneWriter(
+      ClientSettings settings, String transactionalId, TopicPartition state, String stateId) {
     this.state = state;
+    this.stateId = stateId;
+    hasPartitioner = settings.hasPartitioner();
     doing = "publish as %s to %s".formatted(transactionalId, settings.address());
     producer =
         KafkaFailures.create(
             () -> new KafkaProducer<>(settings.transactionalProducer(transactionalId)));
+    watch = KafkaSender.watchBeside(producer, settings);
   }
 
   static KafkaLaneWriter open(
-      ClientSettings settings, String transactionalId, TopicPartition state) {
-    KafkaLaneWriter writer = new KafkaLaneWriter(settings, transactionalId, state);
+      ClientSettings settings, String transactionalId, TopicPartition state, String stateId) {
+    KafkaLaneWriter writer = new KafkaLaneWriter(settings, transactionalId, state, stateId);
     try {
       return KafkaFailures.call(
           writer.doing,
@@ -79,18 +87,13 @@ final class KafkaLaneWriter implements LaneWriter {
    */
   private void readProgress(ClientSettings settings)
       throws ExecutionException, InterruptedException {
-    long end;
-    Admin admin = KafkaFailures.create(() -> Admin.create(settings.admin()));
-    try {
-      end =
-          admin
-              .listOffsets(Map.of(state, OffsetSpec.latest()))
-              .partitionResult(state)
-              .get()
-              .offset();
-    } finally {
-      admin.close(Duration.ZERO);
-    }
+    long end =
+        watch
+            .admin()
+            .listOffsets(Map.of(state, OffsetSpec.latest()))
+            .partitionResult(state)
+            .get()
+            .offset();
     if (end == 0) {
       return;
     }
@@ -127,6 +130,20 @@ final class KafkaLaneWriter implements LaneWriter {
   }
 
   @Override
+  public Set<String> replaced(Map<String, String> ids) {
+    Map<String, String> all = new HashMap<>(ids);
+    all.put(state.topic(), stateId);
+    Set<String> replaced = watch.replaced(all);
+    // Aborting would wait for the records that a missing topic does not take.
+    abandoned |= inTransaction && !replaced.isEmpty();
+    if (replaced.contains(state.topic())) {
+      throw new LogUnavailableException(
+          "Cannot %s: topic %s is gone.".formatted(doing, state.topic()), null);
+    }
+    return replaced;
+  }
+
+  @Override
   @SuppressWarnings("ReferenceEquality") // Records in a row share the instance.
   public void send(LogRecord record) {
     if (record.headers() != lastHeaders) {
@@ -134,7 +151,12 @@ final class KafkaLaneWriter implements LaneWriter {
       convertedHeaders = KafkaSender.headers(lastHeaders);
     }
     send(
-        new ProducerRecord<>(record.topic(), null, record.key(), record.value(), convertedHeaders));
+        new ProducerRecord<>(
+            record.topic(),
+            KafkaSender.partition(record, hasPartitioner),
+            record.key(),
+            record.value(),
+            convertedHeaders));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of failures.
@@ -179,7 +201,10 @@ final class KafkaLaneWriter implements LaneWriter {
   @Override
   public void close() {
     // An open transaction holds the topics' readers back until the next writer or its timeout.
-    if (inTransaction && sendFailure.get() == null && !Thread.currentThread().isInterrupted()) {
+    if (inTransaction
+        && !abandoned
+        && sendFailure.get() == null
+        && !Thread.currentThread().isInterrupted()) {
       try {
         producer.abortTransaction();
       } catch (KafkaException | IllegalStateException e) {
@@ -187,5 +212,6 @@ final class KafkaLaneWriter implements LaneWriter {
       }
     }
     KafkaSender.closeNow(producer);
+    watch.close();
   }
 }

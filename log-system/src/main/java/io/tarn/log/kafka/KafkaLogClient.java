@@ -1,7 +1,5 @@
 package io.tarn.log.kafka;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarn.log.LaneId;
 import io.tarn.log.LaneWriter;
 import io.tarn.log.LogClient;
@@ -10,36 +8,33 @@ import io.tarn.log.LogSender;
 import io.tarn.log.LogUnavailableException;
 import io.tarn.log.TopicLimits;
 import io.tarn.log.TopicSpec;
+import io.tarn.log.kafka.KafkaTopics.Topic;
 import io.tarn.table.TarnException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
-import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One Kafka cluster. It holds no connection: topics are rarely prepared, and then briefly. */
 final class KafkaLogClient implements LogClient {
-  private static final int DEFAULT_REPLICAS = 3;
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaLogClient.class);
 
   /** More than a batch's header and a record's framing and headers take. */
   private static final int RECORD_OVERHEAD = 512;
 
-  /** A broker hears of a new topic a few round trips after the controller has made it. */
-  private static final int MAX_UNKNOWN_REPLIES = 200;
+  /** A topic that drops old records no longer folds to its table. */
+  private static final List<Map<String, String>> KEEP_EVERYTHING =
+      List.of(Map.of("retention.ms", "-1", "retention.bytes", "-1"), Map.of("retention.ms", "-1"));
+
+  /** Only closed segments are compacted, and each new publisher reads the whole state. */
+  private static final List<Map<String, String>> SHORT_SEGMENTS =
+      List.of(
+          Map.of("segment.bytes", String.valueOf(16 << 20)),
+          Map.of("segment.ms", String.valueOf(Duration.ofHours(4).toMillis())));
 
   private final ClientSettings settings;
 
@@ -51,9 +46,28 @@ final class KafkaLogClient implements LogClient {
   public TopicLimits prepare(TopicSpec topic) {
     Map<String, String> config = new HashMap<>(settings.topicConfig());
     String policy = !topic.compact() ? "delete" : topic.expire() ? "compact,delete" : "compact";
-    config.putIfAbsent("cleanup.policy", policy);
-    Map<String, String> actual = ensure(topic, config, true).config();
+    config.putIfAbsent(KafkaTopics.CLEANUP, policy);
+    boolean keep =
+        "delete".equals(config.get(KafkaTopics.CLEANUP))
+            && !config.containsKey("retention.ms")
+            && !config.containsKey("retention.bytes");
+    return withTopics(
+        "prepare topic " + topic.name(),
+        topics -> {
+          Topic found = topics.ensure(topic, config, keep ? KEEP_EVERYTHING : List.of());
+          String retention = found.config().getOrDefault("retention.ms", "-1");
+          if (keep && found.created() && !retention.equals("-1")) {
+            LOG.warn(
+                "The cluster lets topic {} keep changes for only {} ms. Later readers must start from the table's rows.",
+                topic.name(),
+                retention);
+          }
+          return limits(found, topics.isUnused(topic.name(), found.partitions()));
+        });
+  }
 
+  private TopicLimits limits(Topic found, boolean unused) {
+    Map<String, String> actual = found.config();
     long limit = Math.min(settings.maxRequestBytes(), settings.bufferBytes());
     String setting =
         limit == settings.maxRequestBytes() ? "kafka.max.request.size" : "kafka.buffer.memory";
@@ -66,26 +80,44 @@ final class KafkaLogClient implements LogClient {
     } else {
       setting += ", and %s if the change is larger than that".formatted(topicSetting);
     }
-    boolean compacted = actual.getOrDefault("cleanup.policy", "").contains("compact");
-    return new TopicLimits(limit - RECORD_OVERHEAD, setting, compacted);
+    boolean compacted = actual.getOrDefault(KafkaTopics.CLEANUP, "").contains("compact");
+    return new TopicLimits(
+        limit - RECORD_OVERHEAD, setting, compacted, found.id(), found.partitions(), unused);
   }
 
   @Override
   public LaneWriter openLane(LaneId lane) {
     String stateTopic = "tarn-log-" + lane.group();
+    TopicSpec spec = new TopicSpec(stateTopic, LaneId.MAX_LANES, 0, true, false);
     Topic actual =
-        ensure(
-            new TopicSpec(stateTopic, LaneId.MAX_LANES, 0, true, false),
-            Map.of("cleanup.policy", "compact", "segment.bytes", String.valueOf(16 << 20)),
-            false);
+        withTopics(
+            "prepare topic " + stateTopic,
+            topics -> topics.ensure(spec, Map.of(KafkaTopics.CLEANUP, "compact"), SHORT_SEGMENTS));
     if (actual.partitions() <= lane.number()
-        || !actual.config().getOrDefault("cleanup.policy", "compact").equals("compact")) {
-      throw new TarnException(
-          "Topic %s holds the publishers' progress. Give it %d partitions and cleanup.policy=compact."
-              .formatted(stateTopic, LaneId.MAX_LANES));
+        || !actual.config().getOrDefault(KafkaTopics.CLEANUP, "compact").equals("compact")) {
+      reshape(stateTopic);
     }
     return KafkaLaneWriter.open(
-        settings, "tarn-log-" + lane, new TopicPartition(stateTopic, lane.number()));
+        settings, "tarn-log-" + lane, new TopicPartition(stateTopic, lane.number()), actual.id());
+  }
+
+  /** A broker that creates topics by itself makes a deleted one again, with its own defaults. */
+  private void reshape(String stateTopic) {
+    try {
+      withTopics(
+          "change topic " + stateTopic,
+          topics -> {
+            topics.reshape(stateTopic, LaneId.MAX_LANES);
+            return topics.ends(stateTopic, LaneId.MAX_LANES);
+          });
+    } catch (LogUnavailableException e) {
+      throw e;
+    } catch (TarnException e) {
+      throw new TarnException(
+          "Topic %s holds the publishers' progress. Give it %d partitions and cleanup.policy=compact."
+              .formatted(stateTopic, LaneId.MAX_LANES),
+          e);
+    }
   }
 
   @Override
@@ -105,109 +137,26 @@ final class KafkaLogClient implements LogClient {
     return new KafkaCursor(settings, topic, from);
   }
 
-  /** The config is empty if this user may not see it. */
-  private record Topic(int partitions, Map<String, String> config) {}
+  @Override
+  public LogCursor readToEnd(String topic, long last) {
+    Map<Integer, Long> ends =
+        withTopics(
+            "find the end of topic " + topic,
+            topics -> {
+              Topic found = topics.describe(topic);
+              return found == null ? Map.of() : topics.ends(topic, found.partitions());
+            });
+    return new KafkaScan(settings, topic, ends, last);
+  }
 
-  private Topic ensure(TopicSpec topic, Map<String, String> config, boolean needsLeaders) {
-    Admin admin = KafkaFailures.create(() -> Admin.create(settings.admin()));
-    try {
+  private interface TopicWork<T> {
+    T run(KafkaTopics topics) throws ExecutionException, InterruptedException;
+  }
+
+  private <T> T withTopics(String doing, TopicWork<T> work) {
+    try (TopicWatch connection = TopicWatch.open(settings)) {
       return KafkaFailures.call(
-          "prepare topic %s on %s".formatted(topic.name(), settings.address()),
-          () -> {
-            // Looking first spares users whose topics exist the right to create any.
-            Topic found = describe(admin, topic.name());
-            Topic ready = found != null ? found : create(admin, topic, config);
-            if (needsLeaders) {
-              awaitLeaders(admin, topic.name(), ready.partitions());
-            }
-            return ready;
-          });
-    } finally {
-      admin.close(Duration.ZERO);
+          doing + " on " + settings.address(), () -> work.run(new KafkaTopics(connection.admin())));
     }
-  }
-
-  /**
-   * Only a leader tells an offset. If a new partition refused a producer's first batch and took its
-   * second, the first would be out of sequence, and retried until its delivery timed out.
-   */
-  private static void awaitLeaders(Admin admin, String name, int partitions)
-      throws ExecutionException, InterruptedException {
-    Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
-    for (int partition = 0; partition < partitions; partition++) {
-      ends.put(new TopicPartition(name, partition), OffsetSpec.latest());
-    }
-    for (int tries = 1; ; tries++) {
-      try {
-        admin.listOffsets(ends).all().get();
-        return;
-      } catch (ExecutionException e) {
-        if (!(e.getCause() instanceof UnknownTopicOrPartitionException)
-            || tries == MAX_UNKNOWN_REPLIES) {
-          throw e;
-        }
-      }
-    }
-  }
-
-  private static @Nullable Topic describe(Admin admin, String name)
-      throws ExecutionException, InterruptedException {
-    int partitions = 0;
-    try {
-      for (TopicDescription found :
-          admin.describeTopics(List.of(name)).allTopicNames().get().values()) {
-        partitions = found.partitions().size();
-      }
-      ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
-      Config config = admin.describeConfigs(List.of(resource)).all().get().get(resource);
-      return new Topic(partitions, values(requireNonNull(config)));
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
-        return null;
-      }
-      if (partitions > 0 && e.getCause() instanceof AuthorizationException) {
-        return new Topic(partitions, Map.of());
-      }
-      throw e;
-    }
-  }
-
-  private static Topic create(Admin admin, TopicSpec topic, Map<String, String> config)
-      throws ExecutionException, InterruptedException {
-    int replicas =
-        topic.replicas() > 0
-            ? topic.replicas()
-            : Math.min(DEFAULT_REPLICAS, admin.describeCluster().nodes().get().size());
-    if (replicas == 0) {
-      throw new LogUnavailableException("The log's cluster has no live broker yet.", null);
-    }
-    NewTopic wanted =
-        new NewTopic(
-                topic.name(),
-                Optional.of(topic.partitions()).filter(count -> count > 0),
-                Optional.of((short) replicas))
-            .configs(config);
-    var created = admin.createTopics(List.of(wanted));
-    try {
-      created.all().get();
-      return new Topic(
-          created.numPartitions(topic.name()).get(), values(created.config(topic.name()).get()));
-    } catch (ExecutionException e) {
-      // Another worker won the race, or this user may create the topic but not see its config.
-      boolean mayExist =
-          e.getCause() instanceof TopicExistsException
-              || e.getCause() instanceof AuthorizationException;
-      Topic found = mayExist ? describe(admin, topic.name()) : null;
-      if (found == null) {
-        throw e;
-      }
-      return found;
-    }
-  }
-
-  private static Map<String, String> values(Config config) {
-    return config.entries().stream()
-        .filter(entry -> entry.value() != null)
-        .collect(Collectors.toMap(ConfigEntry::name, ConfigEntry::value));
   }
 }

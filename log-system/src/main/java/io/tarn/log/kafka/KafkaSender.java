@@ -11,11 +11,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,9 +27,37 @@ final class KafkaSender implements LogSender {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaSender.class);
 
   private final KafkaProducer<byte[], byte[]> producer;
+  private final TopicWatch watch;
+  private final boolean hasPartitioner;
 
   KafkaSender(ClientSettings settings) {
     producer = KafkaFailures.create(() -> new KafkaProducer<>(settings.eventualProducer()));
+    watch = watchBeside(producer, settings);
+    hasPartitioner = settings.hasPartitioner();
+  }
+
+  /** Closes the producer if the watch cannot be opened. */
+  static TopicWatch watchBeside(KafkaProducer<?, ?> producer, ClientSettings settings) {
+    try {
+      return TopicWatch.open(settings);
+    } catch (RuntimeException e) {
+      closeNow(producer);
+      throw e;
+    }
+  }
+
+  /** Where Kafka's own partitioner put the key before the topic gained partitions. */
+  static @Nullable Integer partition(LogRecord record, boolean hasPartitioner) {
+    byte[] key = record.key();
+    if (key == null || record.partitions() == 0 || hasPartitioner) {
+      return null;
+    }
+    return Utils.toPositive(Utils.murmur2(key)) % record.partitions();
+  }
+
+  @Override
+  public Set<String> replaced(Map<String, String> ids) {
+    return watch.replaced(ids);
   }
 
   static List<Header> headers(Map<String, String> headers) {
@@ -50,7 +81,11 @@ final class KafkaSender implements LogSender {
     try {
       producer.send(
           new ProducerRecord<>(
-              topic, null, record.key(), record.value(), headers(record.headers())),
+              topic,
+              partition(record, hasPartitioner),
+              record.key(),
+              record.value(),
+              headers(record.headers())),
           (metadata, failure) -> receipt.done(failure == null ? null : translate(topic, failure)));
     } catch (KafkaException | IllegalStateException e) {
       throw translate(topic, e);
@@ -68,5 +103,6 @@ final class KafkaSender implements LogSender {
   @Override
   public void close() {
     closeNow(producer);
+    watch.close();
   }
 }

@@ -14,9 +14,7 @@ public record Backlog(long snapshots, long millis, String failure) {
   /** Empty for a table without a transactional log. */
   public static Optional<Backlog> read(TableStore store, TableState head) {
     return Enrolment.read(store)
-        .map(
-            enrolment ->
-                Status.read(store, enrolment).orElse(new Status(enrolment.firstSnapshot(), "", 0)))
+        .map(enrolment -> Status.readOrStart(store, enrolment))
         .map(
             status ->
                 new Backlog(

@@ -6,6 +6,7 @@ import io.tarn.log.format.ChangeEncoder;
 import io.tarn.log.format.Headers;
 import io.tarn.log.format.RowChange;
 import io.tarn.store.column.Batch;
+import io.tarn.store.environment.Clock;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.table.RowKind;
 import io.tarn.table.TarnException;
@@ -21,8 +22,11 @@ import org.jspecify.annotations.Nullable;
  * uncommitted work, and sends it again through a new stream.
  */
 public final class ChangeStream {
+  private static final long WAIT_MILLIS = 100;
+
   private final EventualLog log;
   private volatile @Nullable TarnException failure;
+  private volatile boolean begun;
   private Span span = new Span();
   private CompletableFuture<Void> lastFlush = CompletableFuture.completedFuture(null);
 
@@ -65,6 +69,10 @@ public final class ChangeStream {
             : new RowChange().set(beforeRow >= 0 ? batch : null, beforeRow, batch, row);
     Span current = enter();
     try {
+      if (!begun) {
+        log.awaitFilled(schema);
+        begun = true;
+      }
       EventualLog.Outlet outlet = log.outlet(schema);
       ChangeEncoder encoder = outlet.encoder();
       Map<String, String> headers = encoder.headers(headers(origin));
@@ -72,9 +80,29 @@ public final class ChangeStream {
       synchronized (encoder) {
         record = encoder.encode(change, origin.timestamp(), headers);
       }
-      outlet.sender().send(record, current);
+      outlet.send(record, current);
     } catch (TarnException e) {
       current.done(e);
+    }
+    throwIfFailed();
+  }
+
+  /** Sends a record that is not a task's. */
+  void send(EventualLog.Outlet outlet, LogRecord record) {
+    Span current = enter();
+    try {
+      outlet.send(record, current);
+    } catch (TarnException e) {
+      current.done(e);
+    }
+    throwIfFailed();
+  }
+
+  /** Returns when all that was sent is durable, and runs {@code meanwhile} now and then. */
+  void awaitFlush(Clock clock, Runnable meanwhile) {
+    CompletableFuture<Void> flushed = flush();
+    while (!clock.await(flushed, WAIT_MILLIS)) {
+      meanwhile.run();
     }
     throwIfFailed();
   }
@@ -91,7 +119,7 @@ public final class ChangeStream {
     }
   }
 
-  private static Map<String, String> headers(Origin origin) {
+  static Map<String, String> headers(Origin origin) {
     Map<String, String> headers = new HashMap<>();
     headers.put(Headers.INPUT, origin.topic() + "/" + origin.partition() + "/" + origin.offset());
     if (origin.epoch() != 0) {

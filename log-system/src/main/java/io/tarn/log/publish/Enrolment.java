@@ -65,9 +65,7 @@ record Enrolment(
               .formatted(store.name(), enrolment.connector, address));
     }
     if (store.pins().get(PIN).isEmpty()) {
-      pin(
-          store,
-          Status.read(store, enrolment).map(Status::nextSnapshot).orElse(enrolment.firstSnapshot));
+      pin(store, Status.readOrStart(store, enrolment).nextSnapshot());
     }
     new LaneFolder(store.storage(), enrolment.lane).add(enrolment.id, store.name());
     return enrolment;
@@ -117,12 +115,16 @@ record Enrolment(
     store.pins().set(PIN, Math.max(1, nextSnapshot - 1));
   }
 
+  static void unpin(TableStore store) {
+    store.pins().remove(PIN);
+  }
+
   /** Ends the table's enrolment, and says whether it had one. The lane drops it when it notices. */
   static boolean release(TableStore store) {
     boolean enrolled = store.storage().status(path(store)).isPresent();
     store.storage().delete(path(store));
     store.storage().delete(Status.path(store));
-    store.pins().remove(PIN);
+    unpin(store);
     return enrolled;
   }
 

@@ -1,31 +1,61 @@
 package io.tarn.log.publish;
 
+import io.tarn.log.LogRecord;
 import io.tarn.log.LogSender;
 import io.tarn.log.TopicLimits;
 import io.tarn.log.TopicSpec;
 import io.tarn.log.format.ChangeEncoder;
+import io.tarn.log.repair.TopicTail;
 import io.tarn.log.settings.Endpoint;
 import io.tarn.log.settings.LogSettings;
+import io.tarn.store.TableStore;
 import io.tarn.store.schema.TableSchema;
-import io.tarn.table.TableName;
+import io.tarn.table.TarnException;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A table whose changes are sent as they arrive. Thread-safe. */
 final class EventualLog implements TableLog {
-  /** What sends changes of one schema. The encoder is used under its own lock. */
-  record Outlet(TopicSpec topic, TopicLimits limits, ChangeEncoder encoder, LogSender sender) {}
+  /**
+   * What sends changes of one schema. The encoder is used under its own lock.
+   *
+   * @param mark as it was when the topic was prepared
+   */
+  record Outlet(
+      TopicSpec topic,
+      TopicLimits limits,
+      TopicMark mark,
+      ChangeEncoder encoder,
+      LogSender sender) {
+    void send(LogRecord record, LogSender.Receipt receipt) {
+      sender.send(record.within(mark.topic().partitions()), receipt);
+    }
+  }
 
-  private final TableName table;
+  private final TableStore store;
   private final Endpoint endpoint;
   private final Supplier<LogSender> senders;
+  private final EventualTopics topics;
   private volatile @Nullable Outlet outlet;
+  private volatile boolean tailRead;
+  private volatile boolean closed;
+  private volatile @Nullable TarnException failure;
 
-  EventualLog(TableName table, Endpoint endpoint, Supplier<LogSender> senders) {
-    this.table = table;
+  EventualLog(
+      TableStore store, Endpoint endpoint, Supplier<LogSender> senders, EventualTopics topics) {
+    this.store = store;
     this.endpoint = endpoint;
     this.senders = senders;
+    this.topics = topics;
+  }
+
+  TableStore store() {
+    return store;
+  }
+
+  Endpoint endpoint() {
+    return endpoint;
   }
 
   @Override
@@ -38,20 +68,72 @@ final class EventualLog implements TableLog {
     outlet = null;
   }
 
+  Optional<Outlet> knownOutlet() {
+    return Optional.ofNullable(outlet);
+  }
+
   Outlet outlet(TableSchema schema) {
     Outlet known = outlet;
     if (known != null && known.encoder().schema().equals(schema)) {
       return known;
     }
-    TopicSpec topic = LogSettings.of(table, schema).topic();
-    TopicLimits limits =
-        known != null && known.topic().equals(topic)
-            ? known.limits()
-            : endpoint.client().prepare(topic);
-    Outlet made =
-        new Outlet(
-            topic, limits, new ChangeEncoder(table, schema, endpoint, limits), senders.get());
+    TopicSpec topic = LogSettings.of(store.name(), schema).topic();
+    boolean same = known != null && known.topic().equals(topic);
+    TopicLimits limits = known != null && same ? known.limits() : endpoint.client().prepare(topic);
+    ChangeEncoder encoder = new ChangeEncoder(store.name(), schema, endpoint, limits);
+    TopicMark mark = known != null && same ? known.mark() : review(schema, topic, limits);
+    Outlet made = new Outlet(topic, limits, mark, encoder, senders.get());
     outlet = made;
     return made;
+  }
+
+  private TopicMark review(TableSchema schema, TopicSpec topic, TopicLimits limits) {
+    // A restored warehouse has forgotten later epochs, and its changes would lose to theirs.
+    long logged = tailRead || limits.unused() ? 0 : TopicTail.read(store, schema, endpoint).epoch();
+    Optional<TopicMark> mark = TopicMark.review(store, topic.name(), limits, logged);
+    tailRead = true;
+    // A task that still sends to the table's former topic is about to be stopped.
+    return mark.orElse(new TopicMark(TopicIdentity.UNKNOWN.or(topic, limits), 0, 0, Stage.CHANGES));
+  }
+
+  /**
+   * Lets the table's rows go first, for a while. Headers order them before a stream's changes, but
+   * not every consumer looks.
+   */
+  void awaitFilled(TableSchema schema) {
+    TopicMark known = outlet(schema).mark();
+    TopicMark now = TopicMark.read(store).orElse(known);
+    if (now.topic().name().equals(known.topic().name())) {
+      while (!now.isFilled() && topics.await()) {
+        rethrow();
+        now = TopicMark.read(store).orElse(known);
+      }
+      if (!now.equals(known)) {
+        forgetTopic();
+      }
+    }
+  }
+
+  void failed(@Nullable TarnException why) {
+    failure = why;
+  }
+
+  @Override
+  public void rethrow() {
+    topics.look();
+    TarnException failed = failure;
+    if (failed != null) {
+      throw new TarnException(
+          "The log of %s has stopped. %s".formatted(store.name(), failed.getMessage()), failed);
+    }
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
   }
 }

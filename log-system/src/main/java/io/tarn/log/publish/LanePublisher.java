@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarn.log.LaneFencedException;
 import io.tarn.log.LaneWriter;
-import io.tarn.log.LogClient;
 import io.tarn.log.LogRecord;
+import io.tarn.log.LogUnavailableException;
 import io.tarn.log.settings.Endpoint;
 import io.tarn.log.settings.LogSettings;
 import io.tarn.store.TableStore;
@@ -52,10 +52,11 @@ final class LanePublisher implements AutoCloseable {
   private final Set<String> unreadable = new HashSet<>();
   private @Nullable Session session;
   private long listAt = Long.MIN_VALUE;
+  private long checkAt = Long.MIN_VALUE;
   private long retryAt = Long.MIN_VALUE;
   private long outageSince = Long.MAX_VALUE;
 
-  private record Session(Endpoint endpoint, LogClient client, LaneWriter writer) {}
+  private record Session(Endpoint endpoint, LaneWriter writer) {}
 
   LanePublisher(
       Environment environment,
@@ -86,7 +87,7 @@ final class LanePublisher implements AutoCloseable {
   /** Publishes at most one transaction, and says whether there may be more to do at once. */
   boolean step() {
     findTables();
-    boolean worked = ticks() >= retryAt && publish();
+    boolean worked = ticks() >= retryAt && checkTopics() && publish();
     // Before the log's progress is known, a pin could only be moved back.
     if (session != null || ticks() < retryAt) {
       outboxes.values().forEach(outbox -> outbox.maintain(false));
@@ -126,7 +127,7 @@ final class LanePublisher implements AutoCloseable {
       }
       TableOutbox outbox = new TableOutbox(store, enrolment, endpoints, pace);
       if (session != null) {
-        outbox.resume(session.writer().progress());
+        outbox.resume(session.endpoint(), session.writer().progress());
       }
       outboxes.put(id, outbox);
     } catch (TarnException e) {
@@ -134,6 +135,41 @@ final class LanePublisher implements AutoCloseable {
         LOG.warn("Lane {} cannot take up table {} yet", folder.lane(), id, e);
       }
     }
+  }
+
+  /** Finds the topics that were deleted, whether or not their tables have changes. */
+  private boolean checkTopics() {
+    Session open = session;
+    if (open == null || ticks() < checkAt) {
+      return true;
+    }
+    checkAt = ticks() + pace.topicCheckMillis();
+    try {
+      replaced(
+              open,
+              outboxes.values().stream().filter(o -> open.endpoint().equals(o.endpoint())).toList())
+          .forEach(TableOutbox::doubt);
+      return true;
+    } catch (RuntimeException e) {
+      disconnect();
+      recover(e, List.of(), true);
+      return false;
+    }
+  }
+
+  private static List<TableOutbox> replaced(Session open, List<TableOutbox> among) {
+    List<TableOutbox> begun =
+        among.stream().filter(outbox -> !outbox.topic().equals(TopicIdentity.UNKNOWN)).toList();
+    Map<String, String> ids = new HashMap<>();
+    begun.forEach(outbox -> ids.put(outbox.topic().name(), outbox.topic().id()));
+    Set<String> names = open.writer().replaced(ids);
+    // Of tables that share a topic, some may have seen its replacement already.
+    return begun.stream()
+        .filter(
+            outbox ->
+                names.contains(outbox.topic().name())
+                    || !outbox.topic().id().equals(ids.get(outbox.topic().name())))
+        .toList();
   }
 
   private boolean publish() {
@@ -178,18 +214,20 @@ final class LanePublisher implements AutoCloseable {
 
   private void open(Endpoint endpoint) {
     disconnect();
-    LogClient client = endpoint.client();
     LaneWriter writer =
         new PipedWriter(
-            client.openLane(folder.lane()), environment, "log-send-" + folder.lane().number());
-    session = new Session(endpoint, client, writer);
-    outboxes.values().forEach(outbox -> outbox.resume(writer.progress()));
+            endpoint.client().openLane(folder.lane()),
+            environment,
+            "log-send-" + folder.lane().number());
+    session = new Session(endpoint, writer);
+    outboxes.values().forEach(outbox -> outbox.resume(endpoint, writer.progress()));
   }
 
   private void transact(Session open, List<TableOutbox> due) {
     long deadline = ticks() + pace.transactionMillis();
     long room = pace.transactionBytes();
     Map<String, String> progress = new HashMap<>();
+    List<TableOutbox> senders = new ArrayList<>();
     long openSnapshots = outboxes.values().stream().filter(TableOutbox::isOpen).count();
     for (TableOutbox outbox : due) {
       if (room <= 0 || ticks() >= deadline) {
@@ -198,19 +236,30 @@ final class LanePublisher implements AutoCloseable {
       if (openSnapshots >= MAX_OPEN_SNAPSHOTS && !outbox.isOpen()) {
         continue;
       }
+      long roomBefore = room;
       while (room > 0) {
-        LogRecord record = outbox.next(open.client(), deadline);
+        LogRecord record = outbox.next(deadline);
         if (record == null) {
           break;
         }
         open.writer().send(record);
         room -= record.size();
       }
+      if (room < roomBefore) {
+        senders.add(outbox);
+      }
       if (outbox.hasAdvanced()) {
         progress.put(outbox.id(), outbox.progressText());
       }
       outboxes.remove(outbox.id());
       outboxes.put(outbox.id(), outbox);
+    }
+    // A topic that was made again must not start with these changes.
+    List<TableOutbox> misled = senders.isEmpty() ? senders : replaced(open, senders);
+    if (!misled.isEmpty()) {
+      misled.forEach(TableOutbox::doubt);
+      throw new LogUnavailableException(
+          "Topic " + misled.get(0).topic().name() + " is gone.", null);
     }
     if (!progress.isEmpty()) {
       open.writer().commit(progress);

@@ -8,6 +8,7 @@ import io.tarn.log.settings.LogSettings;
 import io.tarn.store.TableStore;
 import io.tarn.store.environment.Environment;
 import io.tarn.store.environment.Threads;
+import io.tarn.store.option.Option;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.storage.Storage;
 import io.tarn.table.TableName;
@@ -30,12 +31,16 @@ public final class Logs implements AutoCloseable {
   /** How long closing waits for the last commits to be published. */
   private static final long DRAIN_MILLIS = 2_000;
 
+  private static final Option<Boolean> CHANGELOG_ONLY =
+      Option.flag("consumer.changelog-only", false, "");
+
   private final Environment environment;
   private final Storage storage;
   private final String connector;
   private final Function<TableName, Map<String, String>> userOptions;
   private final Pace pace;
   private final Threads.Pool keeper;
+  private final EventualTopics eventualTopics;
   private final AtomicBoolean keeping = new AtomicBoolean();
 
   private final Map<LaneId, Lane> lanes = new ConcurrentHashMap<>();
@@ -72,6 +77,7 @@ public final class Logs implements AutoCloseable {
     this.userOptions = userOptions;
     this.pace = pace;
     keeper = environment.threads().pool("log-leases", 1);
+    eventualTopics = new EventualTopics(environment, pace);
   }
 
   /**
@@ -87,16 +93,19 @@ public final class Logs implements AutoCloseable {
             .latest()
             .orElseThrow(() -> new TarnException("There is no table " + table + "."));
     LogSettings log = LogSettings.of(table, schema);
-    log.check(schema.hasPrimaryKey(), schema.options().get("merge-engine"));
+    log.check(schema.hasPrimaryKey(), schema.options());
     Endpoint endpoint = Endpoint.of(log, options);
     endpoint.check(log);
     if (log.consistency() == Consistency.EVENTUAL) {
       if (Enrolment.read(store).isPresent()) {
         throw Enrolment.unfinished(table);
       }
-      return new EventualLog(table, endpoint, () -> sender(endpoint));
+      EventualLog attached =
+          new EventualLog(store, endpoint, () -> sender(endpoint), eventualTopics);
+      eventualTopics.add(attached);
+      return attached;
     }
-    if (Boolean.parseBoolean(schema.options().get("consumer.changelog-only"))) {
+    if (CHANGELOG_ONLY.in(schema.options())) {
       throw new TarnException(
           "Table %s sets consumer.changelog-only, so unpublished snapshots could expire. Reset it."
               .formatted(table));
@@ -104,7 +113,8 @@ public final class Logs implements AutoCloseable {
     Enrolment enrolment = Enrolment.ensure(store, schema, log, connector, endpoint.address());
     tableEndpoints.put(table, endpoint);
     laneEndpoints.put(enrolment.lane(), endpoint);
-    TableLog attached = new TransactionalLog(store, enrolment, join(enrolment.lane()), pace);
+    TableLog attached =
+        new TransactionalLog(store, enrolment, endpoint, join(enrolment.lane()), pace);
     attached.committed();
     return attached;
   }
@@ -194,6 +204,7 @@ public final class Logs implements AutoCloseable {
     wake.complete(null);
     lanes.values().forEach(Lane::stop);
     keeper.close();
+    eventualTopics.close();
     long deadline = environment.clock().ticks() + DRAIN_MILLIS;
     lanes.values().forEach(lane -> lane.close(deadline));
     senders.values().forEach(LogSender::close);

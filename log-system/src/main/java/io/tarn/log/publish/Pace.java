@@ -16,6 +16,11 @@ public record Pace(
     return 5 * pollMillis;
   }
 
+  /** How often the log is asked whether its topics are still the same. */
+  long topicCheckMillis() {
+    return leaseMillis / 2;
+  }
+
   /** How long a table waits after a failure that needs a person. */
   long parkMillis() {
     return 2 * leaseMillis;

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,13 @@ final class PipedWriter implements LaneWriter {
   @Override
   public Map<String, String> progress() {
     return writer.progress();
+  }
+
+  @Override
+  public Set<String> replaced(Map<String, String> ids) {
+    post();
+    awaitAllBut(0);
+    return writer.replaced(ids);
   }
 
   @Override

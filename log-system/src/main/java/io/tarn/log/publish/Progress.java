@@ -3,27 +3,83 @@ package io.tarn.log.publish;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarn.store.option.Option;
+import io.tarn.store.snapshot.Snapshot;
+import io.tarn.store.snapshot.Snapshots;
 import io.tarn.table.TableName;
+import java.util.Optional;
 
-/** The next change of a table to publish: a snapshot, and how many of its changes went before. */
-record Progress(long snapshot, long changes) implements Comparable<Progress> {
-  static Progress parse(String text, String where) {
+/**
+ * The next record of a table to publish: a snapshot, and how many of its changes or rows went
+ * before.
+ *
+ * @param anchor the last snapshot that anything was published of, or empty. A rollback or a restore
+ *     gives its id to another.
+ */
+record Progress(long snapshot, long changes, Stage stage, TopicIdentity topic, String anchor) {
+  static Progress start(Enrolment enrolment) {
+    Stage stage = enrolment.wholeFirst() ? Stage.ROWS : Stage.CHANGES;
+    return new Progress(enrolment.firstSnapshot(), 0, stage, TopicIdentity.UNKNOWN, "");
+  }
+
+  static Progress parse(String text, Enrolment enrolment, String where) {
     JsonNode json = StateFiles.parse(text.getBytes(UTF_8), where, "snapshot", "changes");
-    return new Progress(json.path("snapshot").asLong(), json.path("changes").asLong());
+    return read(json, json.path("snapshot").asLong(), enrolment);
+  }
+
+  static Progress read(JsonNode json, long snapshot, Enrolment enrolment) {
+    boolean first = !json.has(Stage.FIELD) && snapshot == enrolment.firstSnapshot();
+    return new Progress(
+        snapshot,
+        json.path("changes").asLong(),
+        first ? start(enrolment).stage() : Stage.read(json),
+        TopicIdentity.read(json),
+        json.path("anchor").asText());
+  }
+
+  /** Adds all but the two numbers. */
+  ObjectNode write(ObjectNode json) {
+    return topic.write(json).put(Stage.FIELD, Option.spell(stage)).put("anchor", anchor);
   }
 
   String toText(TableName table) {
-    return StateFiles.document()
-        .put("table", table.toString())
-        .put("snapshot", snapshot)
-        .put("changes", changes)
-        .toString();
+    ObjectNode json = StateFiles.document().put("table", table.toString());
+    return write(json.put("snapshot", snapshot).put("changes", changes)).toString();
   }
 
-  @Override
-  public int compareTo(Progress other) {
-    return snapshot != other.snapshot
-        ? Long.compare(snapshot, other.snapshot)
-        : Long.compare(changes, other.changes);
+  /** Not every engine gives a snapshot a uuid. */
+  static String anchor(Snapshot snapshot) {
+    return Snapshot.reference(snapshot) + "/" + snapshot.timeMillis();
+  }
+
+  Progress withChanges(long count) {
+    return new Progress(snapshot, count, stage, topic, anchor);
+  }
+
+  /** The snapshot whose rows the topic has, or is being given. */
+  long base() {
+    return stage == Stage.CHANGES ? snapshot - 1 : snapshot;
+  }
+
+  /** Whether the table's history has lost what was published. */
+  boolean isOrphaned(Snapshots snapshots) {
+    long id =
+        !anchor.isEmpty()
+            ? Long.parseLong(anchor.substring(0, anchor.indexOf('/')))
+            : changes > 0 ? snapshot : base();
+    Optional<Snapshot> found = id == 0 ? Optional.empty() : snapshots.find(id);
+    return found.isPresent()
+        ? !anchor.isEmpty() && !anchor.equals(anchor(found.get()))
+        : id > 0 && (stage != Stage.CHANGES || snapshots.latestId().orElse(0) < id);
+  }
+
+  /** Whether {@code next} is of the same history. Tarn's own snapshots say so at no cost. */
+  boolean leadsTo(Snapshot next, Snapshots snapshots) {
+    return anchor.isEmpty()
+        || anchor.equals(anchor(next))
+        || (next.isForeign()
+            ? !isOrphaned(snapshots)
+            : anchor.startsWith(next.properties().get(Snapshot.PARENT) + "/"));
   }
 }

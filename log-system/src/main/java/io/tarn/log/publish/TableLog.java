@@ -8,12 +8,20 @@ public interface TableLog extends AutoCloseable {
   /** Says that the table has a new snapshot, which spares a transactional publisher a wait. */
   default void committed() {}
 
-  /** Throws the failure that has stopped a transactional log, on whichever worker. Cheap. */
+  /**
+   * Throws the failure that has stopped the log. Tasks call it every few seconds, which also has an
+   * eventual log's topic looked at. Cheap.
+   */
   default void rethrow() {}
 
   /** How many snapshots of the store's cached head were unpublished a moment ago. Cheap. */
   default long lag() {
     return 0;
+  }
+
+  /** Whether a transactional log's progress is of its topic and table as they are now. Slow. */
+  default boolean isCurrent() {
+    return true;
   }
 
   /** Where a transactional log was when {@link #rethrow} last looked. It touches no storage. */

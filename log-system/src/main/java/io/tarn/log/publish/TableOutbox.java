@@ -2,21 +2,15 @@ package io.tarn.log.publish;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarn.log.LogClient;
 import io.tarn.log.LogRecord;
-import io.tarn.log.TopicLimits;
-import io.tarn.log.format.ChangeEncoder;
-import io.tarn.log.format.Headers;
-import io.tarn.log.format.RowChange;
+import io.tarn.log.publish.TableFeed.Target;
 import io.tarn.log.settings.Consistency;
 import io.tarn.log.settings.Endpoint;
 import io.tarn.log.settings.LogOptions;
 import io.tarn.log.settings.LogSettings;
-import io.tarn.log.source.SnapshotChanges;
 import io.tarn.store.TableStore;
 import io.tarn.store.environment.Clock;
 import io.tarn.store.schema.TableSchema;
-import io.tarn.store.snapshot.Snapshot;
 import io.tarn.store.storage.MissingFileException;
 import io.tarn.store.storage.StorageException;
 import io.tarn.table.TableName;
@@ -46,14 +40,15 @@ final class TableOutbox implements AutoCloseable {
   private final BiFunction<TableName, LogSettings, Endpoint> endpoints;
   private final Pace pace;
   private final Clock clock;
+  private final TableFeed feed;
 
   private Progress published;
-  private long snapshot;
-  private long changes;
-  private @Nullable Cursor cursor;
-  private @Nullable TableSchema newest;
-  private @Nullable Endpoint endpoint;
-  private @Nullable ChangeEncoder encoder;
+  private @Nullable Target target;
+
+  /** Whether the topic or the history may not be those of the progress. */
+  private boolean doubtful = true;
+
+  private long reviewAt = Long.MIN_VALUE;
 
   private Status written;
   private boolean retired;
@@ -66,21 +61,6 @@ final class TableOutbox implements AutoCloseable {
   private long pinned;
   private long expiredBelow;
 
-  /** An open snapshot. {@code read} trails {@link #changes} while published ones are skipped. */
-  private static final class Cursor {
-    final SnapshotChanges source;
-    final ChangeEncoder encoder;
-    final Map<String, String> headers;
-    long read;
-    boolean advanced;
-
-    Cursor(SnapshotChanges source, ChangeEncoder encoder) {
-      this.source = source;
-      this.encoder = encoder;
-      headers = encoder.headers(Map.of(Headers.SNAPSHOT, String.valueOf(source.snapshot().id())));
-    }
-  }
-
   TableOutbox(
       TableStore store,
       Enrolment enrolment,
@@ -91,9 +71,9 @@ final class TableOutbox implements AutoCloseable {
     this.endpoints = endpoints;
     this.pace = pace;
     clock = store.environment().clock();
-    written = Status.read(store, enrolment).orElse(new Status(enrolment.firstSnapshot(), "", 0));
-    published = new Progress(Math.max(enrolment.firstSnapshot(), written.nextSnapshot()), 0);
-    snapshot = published.snapshot();
+    written = Status.readOrStart(store, enrolment);
+    published = written.progress();
+    feed = new TableFeed(store, published);
     busyUntil = clock.ticks() + BUSY_MILLIS;
   }
 
@@ -107,42 +87,75 @@ final class TableOutbox implements AutoCloseable {
   }
 
   boolean isOpen() {
-    return cursor != null;
+    return feed.isOpen();
   }
 
   /** Whether it has yet to get past its place in a snapshot, so that closing would gain nothing. */
   boolean isSeeking() {
-    return cursor != null && !cursor.advanced;
+    return feed.isSeeking();
   }
 
   /** Where the table's log is, or null while the table waits after a failure. */
   @Nullable Endpoint endpoint() {
-    if (endpoint == null && isRunning()) {
+    if (target == null && isRunning()) {
       guarded(this::refresh);
     }
-    return isRunning() ? endpoint : null;
+    return isRunning() && target != null ? target.endpoint() : null;
   }
 
   private boolean isRunning() {
     return !retired && clock.ticks() >= pausedUntil;
   }
 
+  /** Says that the table has a new snapshot, or new options. */
   void nudge() {
     pollAt = Long.MIN_VALUE;
+    reviewAt = Long.MIN_VALUE;
   }
 
-  /** Whether a snapshot waits. It asks the storage only as often as the pace allows. */
+  /** The topic that the progress is of. */
+  TopicIdentity topic() {
+    return feed.progress().topic();
+  }
+
+  /** Has the topic and the history looked at again. Only between transactions. */
+  void doubt() {
+    feed.forgetTopic();
+    doubtful = true;
+  }
+
+  /** Whether there may be records. It asks the storage only as often as the pace allows. */
   boolean isDue() {
     long now = clock.ticks();
-    if (!isRunning() || (cursor == null && now < pollAt)) {
+    if (!isRunning() || (!feed.isOpen() && !doubtful && now < pollAt)) {
       return false;
     }
-    if (cursor != null || guarded(() -> store.snapshots().exists(snapshot) && refresh())) {
+    if (feed.isOpen() || guarded(() -> hasWork(now) && refresh())) {
       return true;
     }
     // A busy table is checked on every round of the lane.
     pollAt = now + (now < busyUntil ? pace.pollMillis() / 2 : pace.slowPollMillis());
     return false;
+  }
+
+  private boolean hasWork(long now) {
+    Progress at = feed.progress();
+    boolean starting = at.stage() != Stage.CHANGES;
+    if (doubtful
+        || (starting && at.snapshot() > 0)
+        || (starting
+            ? store.snapshots().latestId().isPresent()
+            : store.snapshots().exists(at.snapshot()))) {
+      return true;
+    }
+    // After a rollback, the snapshot that it waits for may be long in coming.
+    if (now >= reviewAt) {
+      reviewAt = now + (now < busyUntil ? pace.leaseMillis() : TOUCH_MILLIS);
+      if (refresh() && at.isOrphaned(store.snapshots())) {
+        doubt();
+      }
+    }
+    return doubtful;
   }
 
   /** Reads the table's options again, and says whether it is still the table that was enrolled. */
@@ -154,7 +167,10 @@ final class TableOutbox implements AutoCloseable {
     }
     Optional<Consistency> consistency = LogOptions.consistency(schema.options());
     if (consistency.isEmpty()) {
-      LOG.info("The log of {} was turned off, and ends before snapshot {}", store.name(), snapshot);
+      LOG.info(
+          "The log of {} was turned off, and ends before snapshot {}",
+          store.name(),
+          published.snapshot());
       Enrolment.release(store);
       retired = true;
       return false;
@@ -162,12 +178,12 @@ final class TableOutbox implements AutoCloseable {
     if (consistency.get() != Consistency.TRANSACTIONAL) {
       throw Enrolment.unfinished(store.name());
     }
-    Endpoint now = endpoints.apply(store.name(), LogSettings.of(schema.options()));
-    if (!now.equals(endpoint)) {
-      encoder = null;
+    LogSettings log = LogSettings.of(schema.options());
+    Target now = new Target(schema, log, endpoints.apply(store.name(), log));
+    if (target != null && !(now.endpoint().equals(target.endpoint()) && log.equals(target.log()))) {
+      doubt();
     }
-    newest = schema;
-    endpoint = now;
+    target = now;
     return true;
   }
 
@@ -178,19 +194,25 @@ final class TableOutbox implements AutoCloseable {
   /**
    * Goes back to what is known to be published, after a new writer has read the lane's progress.
    */
-  void resume(Map<String, String> laneProgress) {
-    close();
-    // The last writer may have failed because the topic is gone.
-    encoder = null;
-    String text = laneProgress.get(id());
-    if (text != null) {
-      Progress logged = Progress.parse(text, "The log's progress for " + store.name());
-      published = logged.compareTo(published) > 0 ? logged : published;
+  void resume(Endpoint opened, Map<String, String> laneProgress) {
+    // Another cluster's progress says nothing about this table's topic.
+    String text =
+        target == null || target.endpoint().equals(opened) ? laneProgress.get(id()) : null;
+    Progress logged =
+        text == null
+            ? null
+            : Progress.parse(text, enrolment, "The log's progress for " + store.name());
+    // Progress that is behind the status is an old one, as in a cluster that is taken up again.
+    boolean vouched =
+        logged != null
+            && (logged.stage() != Stage.CHANGES || logged.snapshot() >= published.snapshot());
+    if (logged != null && vouched) {
+      published = logged;
     }
-    snapshot = published.snapshot();
-    changes = published.changes();
-    nudge();
-    if (snapshot < expiredBelow) {
+    feed.rewind(published, vouched);
+    pollAt = Long.MIN_VALUE;
+    long snapshot = published.snapshot();
+    if (snapshot < expiredBelow && published.stage() == Stage.CHANGES) {
       fail(
           new TarnException(
               ("Snapshot %d of %s expired before it was published, since its pin was removed or"
@@ -201,23 +223,11 @@ final class TableOutbox implements AutoCloseable {
   }
 
   /** The next record, or null if there is none, the deadline has passed or the table has failed. */
-  @Nullable LogRecord next(LogClient client, long deadline) {
+  @Nullable LogRecord next(long deadline) {
     try {
-      while (clock.ticks() < deadline && (cursor != null || open(client))) {
-        Cursor open = requireNonNull(cursor);
-        RowChange change = open.source.next();
-        if (change == null) {
-          close();
-          snapshot++;
-          changes = 0;
-        } else if (++open.read > changes) {
-          LogRecord record =
-              open.encoder.encode(change, open.source.snapshot().timeMillis(), open.headers);
-          changes++;
-          open.advanced = true;
-          return record;
-        }
-      }
+      LogRecord record = feed.next(requireNonNull(target), deadline);
+      doubtful = !feed.isChecked();
+      return record;
     } catch (MissingFileException e) {
       guarded(() -> doubtOrRethrow(e));
     } catch (RuntimeException e) {
@@ -229,6 +239,7 @@ final class TableOutbox implements AutoCloseable {
   /** Files go with their snapshot, which a successor may have published during a pause. */
   private boolean doubtOrRethrow(MissingFileException missing) {
     close();
+    long snapshot = Math.max(1, feed.progress().snapshot());
     if (store.snapshots().exists(snapshot)) {
       throw missing;
     }
@@ -236,46 +247,27 @@ final class TableOutbox implements AutoCloseable {
     return true;
   }
 
-  private boolean open(LogClient client) {
-    Snapshot next = store.snapshots().find(snapshot).orElse(null);
-    TableSchema options = requireNonNull(newest);
-    // A snapshot of a later schema may go to another topic, which the next round finds out.
-    if (next == null || next.schemaId() > options.id()) {
-      return false;
-    }
-    TableSchema schema = store.schemas().get(next.schemaId()).withOptions(options.options());
-    if (encoder == null || !encoder.schema().equals(schema)) {
-      TopicLimits limits = client.prepare(LogSettings.of(schema.options()).topic());
-      encoder = new ChangeEncoder(store.name(), schema, requireNonNull(endpoint), limits);
-    }
-    boolean whole = enrolment.wholeFirst() && snapshot == enrolment.firstSnapshot();
-    cursor =
-        new Cursor(
-            whole ? SnapshotChanges.everyRow(store, next) : SnapshotChanges.of(store, next),
-            encoder);
-    busyUntil = clock.ticks() + BUSY_MILLIS;
-    return true;
-  }
-
   boolean hasAdvanced() {
-    return !published.equals(new Progress(snapshot, changes));
+    return !published.equals(feed.progress());
   }
 
   String progressText() {
-    return new Progress(snapshot, changes).toText(store.name());
+    return feed.progress().toText(store.name());
   }
 
   /** Says that all records handed out are committed. */
   void published() {
-    published = new Progress(snapshot, changes);
+    Progress now = feed.progress();
+    if (now.snapshot() != published.snapshot()) {
+      busyUntil = clock.ticks() + BUSY_MILLIS;
+    }
+    published = now;
   }
 
   /** Pauses the table: briefly if the failure may pass, and otherwise telling every worker why. */
   void fail(RuntimeException failure) {
-    close();
     // The topic's limits are read again, since raising them is the usual cure.
-    encoder = null;
-    nudge();
+    doubt();
     if (failure instanceof StorageException || Thread.currentThread().isInterrupted()) {
       LOG.warn("The log of {} is delayed. {}", store.name(), failure.getMessage());
       pausedUntil = clock.ticks() + pace.leaseMillis() / 4;
@@ -287,9 +279,7 @@ final class TableOutbox implements AutoCloseable {
       if (!retired) {
         LOG.error("The log of {} has stopped", store.name(), failure);
         String why = failure instanceof TarnException ? failure.getMessage() : null;
-        write(
-            new Status(
-                published.snapshot(), why != null ? why : failure.toString(), clock.millis()));
+        write(new Status(published, why != null ? why : failure.toString(), clock.millis()));
       }
     } catch (TarnException e) {
       LOG.warn("Cannot record why the log of {} has stopped: {}", store.name(), failure, e);
@@ -301,9 +291,10 @@ final class TableOutbox implements AutoCloseable {
     long ticks = clock.ticks();
     long next = published.snapshot();
     boolean touch = ticks >= touchAt;
-    boolean pin = touch || (next != pinned && (now || ticks >= pinAt));
+    boolean pin = touch || next < pinned || (next != pinned && (now || ticks >= pinAt));
     // A successor starts from the status, so the pin never passes it.
-    boolean status = next > written.nextSnapshot() && (pin || now || ticks >= statusAt);
+    boolean status =
+        !published.withChanges(0).equals(written.progress()) && (pin || now || ticks >= statusAt);
     if (retired || !(status || pin)) {
       return;
     }
@@ -320,7 +311,10 @@ final class TableOutbox implements AutoCloseable {
       return false;
     }
     if (status) {
-      write(isRunning() ? new Status(next, "", 0) : withFailure(next));
+      write(
+          isRunning() && next != written.nextSnapshot()
+              ? new Status(published, "", 0)
+              : withFailure());
     }
     if (pin) {
       Enrolment.pin(store, next);
@@ -341,8 +335,8 @@ final class TableOutbox implements AutoCloseable {
     return expiredBelow > 0;
   }
 
-  private Status withFailure(long next) {
-    return new Status(next, written.failure(), written.failedMillis());
+  private Status withFailure() {
+    return new Status(published, written.failure(), written.failedMillis());
   }
 
   private void write(Status status) {
@@ -362,14 +356,6 @@ final class TableOutbox implements AutoCloseable {
   /** Lets go of the open snapshot. The outbox can go on, by reading up to its place again. */
   @Override
   public void close() {
-    Cursor open = cursor;
-    cursor = null;
-    if (open != null) {
-      try {
-        open.source.close();
-      } catch (StorageException e) {
-        LOG.debug("A file of {} did not close", store.name(), e);
-      }
-    }
+    feed.close();
   }
 }

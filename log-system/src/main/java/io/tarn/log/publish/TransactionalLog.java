@@ -1,5 +1,9 @@
 package io.tarn.log.publish;
 
+import io.tarn.log.LogUnavailableException;
+import io.tarn.log.TopicSpec;
+import io.tarn.log.settings.Endpoint;
+import io.tarn.log.settings.LogSettings;
 import io.tarn.store.TableStore;
 import io.tarn.store.storage.StorageException;
 import io.tarn.table.TarnException;
@@ -13,6 +17,7 @@ final class TransactionalLog implements TableLog {
 
   private final TableStore store;
   private final Enrolment enrolment;
+  private final Endpoint endpoint;
   private final Lane lane;
   private final long refreshMillis;
 
@@ -23,12 +28,13 @@ final class TransactionalLog implements TableLog {
   private volatile boolean ended;
   private volatile long refreshAt = Long.MIN_VALUE;
 
-  TransactionalLog(TableStore store, Enrolment enrolment, Lane lane, Pace pace) {
+  TransactionalLog(TableStore store, Enrolment enrolment, Endpoint endpoint, Lane lane, Pace pace) {
+    this.endpoint = endpoint;
     this.store = store;
     this.enrolment = enrolment;
     this.lane = lane;
     refreshMillis = pace.slowPollMillis();
-    status = Status.read(store, enrolment).orElse(new Status(enrolment.firstSnapshot(), "", 0));
+    status = Status.readOrStart(store, enrolment);
     knownFailure = status.failedMillis();
   }
 
@@ -54,6 +60,18 @@ final class TransactionalLog implements TableLog {
   @Override
   public long lag() {
     return Math.max(0, store.cachedHead().snapshotId() + 1 - status().nextSnapshot());
+  }
+
+  @Override
+  public boolean isCurrent() {
+    Progress progress = status().progress();
+    TopicSpec topic = LogSettings.of(store.name(), store.head().schema()).topic();
+    try {
+      return !progress.isOrphaned(store.snapshots())
+          && progress.topic().or(topic, endpoint.client().prepare(topic)).equals(progress.topic());
+    } catch (LogUnavailableException e) {
+      return false;
+    }
   }
 
   @Override

@@ -40,7 +40,8 @@ public final class ChangelogCheck {
   private final Normaliser normaliser;
   private final FoldedRows folded;
   private final Map<Long, ChangeDecoder> decoders = new HashMap<>();
-  private final Map<String, Long> nextOffsets = new HashMap<>();
+  private final Place.Frontier frontier;
+  private final Map<Long, Boolean> laterSnapshots = new HashMap<>();
   private long changes;
 
   private ChangelogCheck(TableStore store, TableState state, Consumer<Problem> report) {
@@ -53,18 +54,7 @@ public final class ChangelogCheck {
         new FoldedRows(
             state.schema(),
             (key, what) -> report.accept(new Problem(Problem.Kind.CHANGELOG, key, what)));
-    state
-        .ledger()
-        .inputs()
-        .values()
-        .forEach(
-            inputs ->
-                inputs.forEach(
-                    (input, position) ->
-                        nextOffsets.merge(
-                            input.topic() + "/" + input.partition(),
-                            position.nextOffset(),
-                            Math::max)));
+    frontier = new Place.Frontier(state.ledger());
   }
 
   /**
@@ -115,17 +105,14 @@ public final class ChangelogCheck {
       return false;
     }
     try {
-      Normaliser.Place place = eventual ? Normaliser.Place.of(headers) : null;
+      Place place = eventual ? Place.of(headers) : null;
       long snapshot = eventual ? 0 : Long.parseLong(headers.getOrDefault(Headers.SNAPSHOT, ""));
-      if (place != null ? !isStored(place) : snapshot > state.snapshotId()) {
+      if (place != null ? !frontier.holds(place) : isLater(snapshot)) {
         return false;
       }
-      TableSchema written =
-          store
-              .schemas()
-              .get(
-                  Long.parseLong(
-                      headers.getOrDefault(Headers.SCHEMA, "").substring(prefix.length())));
+      long schemaId =
+          Long.parseLong(headers.getOrDefault(Headers.SCHEMA, "").substring(prefix.length()));
+      TableSchema written = ChangeDecoder.schema(store, schemaId, state.schema());
       ChangeDecoder decoder =
           decoders.computeIfAbsent(
               written.id(),
@@ -144,11 +131,10 @@ public final class ChangelogCheck {
     }
   }
 
-  private boolean isStored(Normaliser.Place place) {
-    long epoch = state.ledger().epoch();
-    return place.epoch() != epoch
-        ? place.epoch() < epoch
-        : place.offset() < nextOffsets.getOrDefault(place.input(), 0L);
+  /** A snapshot that the table does not have is of a history that it has lost, and came before. */
+  private boolean isLater(long snapshot) {
+    return snapshot > state.snapshotId()
+        && laterSnapshots.computeIfAbsent(snapshot, store.snapshots()::exists);
   }
 
   private boolean knowsEveryBefore(TableSchema written) {

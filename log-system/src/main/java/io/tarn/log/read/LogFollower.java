@@ -13,8 +13,8 @@ import io.tarn.log.settings.LogSettings;
 import io.tarn.store.TableStore;
 import io.tarn.store.environment.Clock;
 import io.tarn.store.schema.TableSchema;
-import io.tarn.store.snapshot.InputPartition;
-import io.tarn.store.snapshot.InputPosition;
+import io.tarn.store.snapshot.Ledger;
+import io.tarn.store.snapshot.Snapshot;
 import io.tarn.store.snapshot.TableState;
 import io.tarn.table.TarnException;
 import java.time.Duration;
@@ -43,8 +43,8 @@ public final class LogFollower implements AutoCloseable {
   /** The last snapshot that is read from files, or 0. */
   private final long handOver;
 
-  private final long epoch;
-  private final Map<String, Long> nextOffsets = new HashMap<>();
+  private final @Nullable Snapshot handedOver;
+  private final Place.Frontier frontier;
   private @Nullable TableFollower files;
 
   public LogFollower(TableStore store, Map<String, String> settings, Start start) {
@@ -67,9 +67,9 @@ public final class LogFollower implements AutoCloseable {
         fromSnapshot && !eventual ? client.ends(log.topic().name()) : Map.of();
     TableState head = fromSnapshot ? store.head() : null;
     handOver = head == null ? 0 : head.snapshotId();
-    epoch = head == null ? 0 : head.ledger().epoch();
+    handedOver = head == null ? null : head.snapshot();
+    frontier = new Place.Frontier(head == null ? Ledger.EMPTY : head.ledger());
     if (head != null) {
-      head.ledger().inputs().values().forEach(this::rememberOffsets);
       long first = start.snapshot() == Start.LATEST ? handOver : start.snapshot();
       files = new TableFollower(store, first, start.rows());
       if (first > 0) {
@@ -77,13 +77,6 @@ public final class LogFollower implements AutoCloseable {
       }
     }
     topic = client.read(log.topic().name(), from);
-  }
-
-  private void rememberOffsets(Map<InputPartition, InputPosition> inputs) {
-    inputs.forEach(
-        (input, position) ->
-            nextOffsets.merge(
-                input.topic() + "/" + input.partition(), position.nextOffset(), Math::max));
   }
 
   public List<Change> poll(Duration timeout) {
@@ -95,7 +88,11 @@ public final class LogFollower implements AutoCloseable {
       files = null;
     }
     List<Change> changes = new ArrayList<>();
-    for (LogRecord record : records(timeout)) {
+    List<LogRecord> records = records(timeout);
+    if (!eventual && records.stream().anyMatch(this::isHandedOver)) {
+      TableFollower.requireHistory(store, handedOver);
+    }
+    for (LogRecord record : records) {
       String schema = record.headers().get(Headers.SCHEMA);
       if (schema != null && schema.startsWith(schemaPrefix)) {
         try {
@@ -111,6 +108,11 @@ public final class LogFollower implements AutoCloseable {
     return changes;
   }
 
+  private boolean isHandedOver(LogRecord record) {
+    return Headers.schemaPrefix(record).equals(schemaPrefix)
+        && Headers.number(record, Headers.SNAPSHOT) <= handOver;
+  }
+
   /** A cursor may return at once, as when its topic is missing. Callers must not spin on that. */
   private List<LogRecord> records(Duration timeout) {
     Clock clock = store.environment().clock();
@@ -124,9 +126,9 @@ public final class LogFollower implements AutoCloseable {
 
   private void accept(LogRecord record, long schemaId, List<Change> changes) {
     Map<String, String> headers = record.headers();
-    Normaliser.Place place = eventual ? Normaliser.Place.of(headers) : null;
+    Place place = eventual ? Place.of(headers) : null;
     long snapshot = eventual ? 0 : Long.parseLong(headers.getOrDefault(Headers.SNAPSHOT, ""));
-    if (place != null ? isStored(place) : snapshot <= handOver) {
+    if (place != null ? handOver > 0 && frontier.holds(place) : snapshot <= handOver) {
       return;
     }
     ChangeDecoder decoder =
@@ -134,17 +136,12 @@ public final class LogFollower implements AutoCloseable {
             schemaId,
             id ->
                 new ChangeDecoder(
-                    store.name(), store.schemas().get(id).withOptions(newest.options())));
+                    store.name(),
+                    ChangeDecoder.schema(store, id, newest).withOptions(newest.options())));
     Change change = decoder.decode(record, snapshot);
     if (normaliser.accept(change, decoder.sequence(record), place)) {
       changes.add(change);
     }
-  }
-
-  private boolean isStored(Normaliser.Place place) {
-    return place.epoch() != epoch
-        ? place.epoch() < epoch
-        : place.offset() < nextOffsets.getOrDefault(place.input(), 0L);
   }
 
   @Override

@@ -32,28 +32,6 @@ import org.jspecify.annotations.Nullable;
  * so arrival decides.
  */
 final class Normaliser {
-  /** Where a change was in its input. */
-  record Place(long epoch, String input, long offset, int place) {
-    static Place of(Map<String, String> headers) {
-      String input = headers.getOrDefault(Headers.INPUT, "");
-      int slash = input.lastIndexOf('/');
-      return new Place(
-          Long.parseLong(headers.getOrDefault(Headers.EPOCH, "0")),
-          input.substring(0, Math.max(0, slash)).intern(),
-          Long.parseLong(input.substring(slash + 1)),
-          Integer.parseInt(headers.getOrDefault(Headers.PLACE, "0")));
-    }
-
-    /** Whether a key that has seen this has no use for the other. */
-    boolean covers(Place other) {
-      if (epoch != other.epoch) {
-        return epoch > other.epoch;
-      }
-      return input.equals(other.input)
-          && (offset != other.offset ? offset > other.offset : place >= other.place);
-    }
-  }
-
   /** A key's highest sequence value, and its last place in each input partition. */
   private record Seen(List<@Nullable Object> sequence, List<Place> places) {}
 

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a table's changes in its own files, snapshot by snapshot, for one thread. */
@@ -25,6 +26,7 @@ public final class TableFollower implements AutoCloseable {
   private final TableStore store;
   private long next;
   private boolean wholeNext;
+  private @Nullable Snapshot previous;
   private @Nullable SnapshotChanges open;
 
   /** Starts after a snapshot, or 0 for the empty table, and with its rows if asked. */
@@ -39,6 +41,7 @@ public final class TableFollower implements AutoCloseable {
               .formatted(store.name(), snapshot, latest));
     }
     checkRetained();
+    previous = store.snapshots().find(next - 1).orElse(null);
   }
 
   /** The next changes of snapshots up to {@code last}. None means that it has caught up. */
@@ -63,13 +66,32 @@ public final class TableFollower implements AutoCloseable {
       return false;
     }
     Snapshot snapshot = store.snapshots().find(next).orElse(null);
+    if (snapshot == null || (previous != null && !snapshot.follows(previous))) {
+      requireHistory(store, previous);
+    }
     if (snapshot == null) {
       checkRetained();
       return false;
     }
+    previous = snapshot;
     open =
         wholeNext ? SnapshotChanges.everyRow(store, snapshot) : SnapshotChanges.of(store, snapshot);
     return true;
+  }
+
+  /** Throws if a rollback or a restore has removed a snapshot, since its id will be used again. */
+  static void requireHistory(TableStore store, @Nullable Snapshot seen) {
+    if (seen == null) {
+      return;
+    }
+    Optional<Snapshot> now = store.snapshots().find(seen.id());
+    if (now.isPresent()
+        ? !now.get().equals(seen)
+        : store.snapshots().latestId().orElse(0) < seen.id()) {
+      throw new TarnException(
+          "%s was rolled back past snapshot %d, which this reader has read. Start it again, with the table's rows."
+              .formatted(store.name(), seen.id()));
+    }
   }
 
   private void checkRetained() {

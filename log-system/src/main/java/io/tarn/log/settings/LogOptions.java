@@ -61,7 +61,7 @@ public final class LogOptions {
       Option.flag(
           "log.initial-rows",
           true,
-          "Whether a transactional log starts with the rows that the table already has.");
+          "Whether a new topic starts with the rows that the table already has.");
   public static final Option<Integer> LANES =
       Option.integer(
           "log.lanes",
@@ -113,7 +113,7 @@ public final class LogOptions {
     Map<String, String> stored = storedLog(options);
     Optional<Consistency> consistency = consistency(stored);
     if (consistency.isPresent()) {
-      LogSettings.of(stored).check(hasPrimaryKey, options.get("merge-engine"));
+      LogSettings.of(stored).check(hasPrimaryKey, options);
     }
     boolean transactional = consistency.equals(Optional.of(Consistency.TRANSACTIONAL));
     ChangelogMode producer =

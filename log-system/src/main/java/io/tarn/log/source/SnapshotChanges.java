@@ -1,9 +1,12 @@
 package io.tarn.log.source;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarn.log.format.RowChange;
 import io.tarn.store.TableStore;
 import io.tarn.store.column.Batch;
 import io.tarn.store.column.BatchReader;
+import io.tarn.store.combine.EngineOptions;
 import io.tarn.store.datafile.DataFiles;
 import io.tarn.store.manifest.FileEntry;
 import io.tarn.store.merge.BucketReader;
@@ -16,7 +19,6 @@ import io.tarn.store.snapshot.TableState;
 import io.tarn.store.write.ChangelogMode;
 import io.tarn.table.RowKind;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,12 +55,24 @@ public final class SnapshotChanges implements AutoCloseable {
   /** Every row of the snapshot, as an insert. */
   public static SnapshotChanges everyRow(TableStore store, Snapshot snapshot) {
     TableState state = store.stateAt(snapshot.id());
+    BatchReader rows = Readers.withKind(rows(store, state, false), RowKind.INSERT);
+    return new SnapshotChanges(snapshot, state.schema(), rows);
+  }
+
+  /** As {@link #everyRow}, with the deletes that the table keeps so that stale events lose. */
+  public static SnapshotChanges everyVersion(TableStore store, TableState state) {
     TableSchema schema = state.schema();
-    BatchReader rows =
-        Readers.concat(
-            state.buckets().stream().sorted().toList(),
-            id -> BucketReader.open(store, schema, id, state.files(id), schema.fields(), false));
-    return new SnapshotChanges(snapshot, schema, Readers.withKind(rows, RowKind.INSERT));
+    // A row that moved leaves a delete behind, which is not its key's last word.
+    boolean deletes = schema.sequenceColumns().length > 0 && !schema.isCrossPartition();
+    return new SnapshotChanges(
+        requireNonNull(state.snapshot()), schema, rows(store, state, deletes));
+  }
+
+  private static BatchReader rows(TableStore store, TableState state, boolean deletes) {
+    TableSchema schema = state.schema();
+    return Readers.concat(
+        state.buckets().stream().sorted().toList(),
+        id -> BucketReader.open(store, schema, id, state.files(id), schema.fields(), deletes));
   }
 
   private static BatchReader changedRows(TableStore store, Snapshot snapshot, TableSchema schema) {
@@ -78,10 +92,9 @@ public final class SnapshotChanges implements AutoCloseable {
 
   /** Whether each row of a new data file takes effect just as it stands. */
   private static boolean appendsChanges(TableSchema schema) {
-    Map<String, String> options = schema.options();
     return !schema.hasPrimaryKey()
-        || (options.getOrDefault("merge-engine", "deduplicate").equalsIgnoreCase("deduplicate")
-            && !Boolean.parseBoolean(options.get("ignore-delete"))
+        || (!EngineOptions.combines(schema)
+            && !EngineOptions.ignoresDeletes(schema.options())
             && !schema.isCrossPartition()
             && schema.sequenceColumns().length == 0);
   }

@@ -3,88 +3,24 @@ package io.tarn.log.publish;
 import static io.tarn.log.testing.LoggedTable.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarn.log.LaneId;
 import io.tarn.log.LogUnavailableException;
 import io.tarn.log.settings.Endpoint;
-import io.tarn.log.settings.LogSettings;
 import io.tarn.log.testing.LoggedTable;
-import io.tarn.log.testing.MemoryLog;
 import io.tarn.log.testing.MemoryLog.Step;
 import io.tarn.store.TableStore;
 import io.tarn.store.compaction.Compactions;
-import io.tarn.store.environment.Environment;
-import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.Pins;
-import io.tarn.store.testing.Environments;
-import io.tarn.store.testing.FakeClock;
-import io.tarn.store.testing.FaultyStorage;
 import io.tarn.store.testing.FaultyStorage.When;
-import io.tarn.store.testing.MemoryStorage;
-import io.tarn.table.TableName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Drives publishers step by step, on a fake clock, without leases. */
-class LanePublisherTest {
-  private static final Pace SMALL_TRANSACTIONS = new Pace(4_000, 100, 500, 1_000);
-
-  private final FakeClock clock = new FakeClock();
-  private final MemoryStorage storage = new MemoryStorage(clock);
-  private final FaultyStorage faulty = new FaultyStorage(storage);
-  private final MemoryLog log = new MemoryLog();
-  private final Environment environment = Environments.seeded(1, clock);
-  private LaneId lane;
-
-  @AfterEach
-  void closeLog() {
-    log.close();
-  }
-
-  private LoggedTable table(String name, String... options) {
-    Map<String, String> all = log.options(name, options);
-    all.put("log.lanes", "1");
-    return new LoggedTable(new TableStore(storage, new TableName("db", name), environment), all, 7);
-  }
-
-  private LoggedTable enrol(LoggedTable table) {
-    TableSchema schema = table.store().head().schema();
-    lane =
-        Enrolment.ensure(table.store(), schema, LogSettings.of(schema.options()), "c", "a").lane();
-    return table;
-  }
-
-  private LanePublisher publisher() {
-    return new LanePublisher(
-        environment,
-        new LaneFolder(faulty, lane),
-        (table, settings) -> Endpoint.of(settings, log.options("")),
-        SMALL_TRANSACTIONS);
-  }
-
-  /** Runs for longer than any pause. */
-  private void drain(LanePublisher publisher) {
-    for (int idle = 0, steps = 0; idle < 40; steps++) {
-      assertThat(steps).as("steps").isLessThan(100_000);
-      if (!publisher.step()) {
-        clock.advance(Duration.ofMillis(300));
-        idle++;
-      }
-    }
-  }
-
-  private static String failure(LoggedTable table) {
-    return Status.read(table.store(), Enrolment.read(table.store()).orElseThrow())
-        .map(Status::failure)
-        .orElse("");
-  }
-
+class LanePublisherTest extends LaneFixture {
   @ParameterizedTest(name = "seed {0}")
   @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
   void publishesEachChangeOnceThroughFaultsKillsAndZombies(long seed) {
@@ -134,7 +70,7 @@ class LanePublisherTest {
     large.commit(300);
     small.commit(2);
     LanePublisher publisher = publisher();
-    for (int step = 0; step < 3; step++) {
+    for (int step = 0; step < 4; step++) {
       publisher.step();
     }
     assertThat(texts(log.records("small"))).isEqualTo(small.changes());
@@ -169,27 +105,6 @@ class LanePublisherTest {
     assertThat(zombie.step()).isFalse();
     clock.advance(Duration.ofMillis(1));
     assertThat(zombie.step()).isTrue();
-  }
-
-  @Test
-  void tableMadeAgainStartsFromItsFirstSnapshot() {
-    LoggedTable old = enrol(table("t"));
-    for (int i = 0; i < 4; i++) {
-      old.commit(2);
-    }
-    LanePublisher publisher = publisher();
-    drain(publisher);
-    storage.deleteFolder(old.store().paths().root());
-
-    LoggedTable again = enrol(table("t"));
-    for (int i = 0; i < 6; i++) {
-      again.commit(2);
-    }
-    drain(publisher);
-    List<String> expected = new ArrayList<>(old.changes());
-    expected.addAll(again.changes());
-    assertThat(texts(log.records("t"))).isEqualTo(expected);
-    assertThat(new LaneFolder(storage, lane).enrolmentIds()).hasSize(1);
   }
 
   @Test
@@ -290,7 +205,7 @@ class LanePublisherTest {
   }
 
   @Test
-  void lostProgressFallsBackOnTheStatus() {
+  void lostProgressRepeatsNothing() {
     LoggedTable table = enrol(table("t"));
     table.commit(4);
     drain(publisher());
@@ -373,18 +288,6 @@ class LanePublisherTest {
     log.cutOff("");
     drain(publisher);
     assertThat(publisher.outageMillis()).isZero();
-  }
-
-  @Test
-  void deletedTopicIsMadeAgain() {
-    LoggedTable table = enrol(table("t"));
-    table.commit(Map.of(1L, "a"));
-    LanePublisher publisher = publisher();
-    drain(publisher);
-    log.delete("t");
-    table.commit(Map.of(1L, "b"));
-    drain(publisher);
-    assertThat(texts(log.records("t"))).containsExactly("2 1 a b");
   }
 
   @Test

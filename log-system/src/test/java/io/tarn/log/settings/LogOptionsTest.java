@@ -50,6 +50,14 @@ class LogOptionsTest {
         .doesNotContainKey("changelog-producer");
   }
 
+  @Test
+  void mergeEngineIsReadAsTheTableReadsIt() {
+    assertThat(
+            LogOptions.stored(
+                options("log.consistency=eventual", "merge-engine=Deduplicate "), true))
+        .containsEntry("tarn.log.consistency", "eventual");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

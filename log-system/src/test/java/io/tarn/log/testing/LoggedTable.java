@@ -21,6 +21,7 @@ import io.tarn.store.row.BucketId;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.CommitKind;
 import io.tarn.store.snapshot.TableState;
+import io.tarn.store.storage.Storage;
 import io.tarn.store.testing.TestSchemas;
 import io.tarn.store.write.ChangelogMode;
 import io.tarn.table.RowKind;
@@ -133,6 +134,30 @@ public final class LoggedTable {
     return snapshot;
   }
 
+  /** Copies the table's folder, and returns what puts the copy in its place. */
+  public Runnable backUp() {
+    Storage storage = store.storage();
+    Map<String, byte[]> files = new HashMap<>();
+    paths(store.paths().root()).forEach(path -> files.put(path, storage.read(path)));
+    Map<Long, String> rowsThen = rows();
+    return () -> {
+      paths(store.paths().root()).forEach(storage::delete);
+      files.forEach(storage::replace);
+      store.history().forget();
+      rows.clear();
+      rows.putAll(rowsThen);
+    };
+  }
+
+  private List<String> paths(String folder) {
+    List<String> paths = new ArrayList<>();
+    for (Storage.Entry entry : store.storage().list(folder)) {
+      String path = folder + "/" + entry.name();
+      paths.addAll(entry.folder() ? paths(path) : List.of(path));
+    }
+    return paths;
+  }
+
   public static int add(Batch batch, long sequence, long id, String value, RowKind kind) {
     int row = batch.addRows(1);
     batch.column(0).setLong(row, id);
@@ -171,6 +196,18 @@ public final class LoggedTable {
 
   public static List<String> texts(List<LogRecord> records) {
     return records.stream().map(LoggedTable::text).toList();
+  }
+
+  /** Applies such texts, and requires that each starts from the row that the last one left. */
+  public static Map<Long, String> foldExactly(List<String> texts) {
+    Map<Long, String> rows = new TreeMap<>();
+    for (String text : texts) {
+      String[] words = text.split(" ", -1);
+      long id = Long.parseLong(words[1]);
+      String before = words[3].equals("-") ? rows.remove(id) : rows.put(id, words[3]);
+      assertThat(before == null ? "-" : before).as("the row before %s", text).isEqualTo(words[2]);
+    }
+    return rows;
   }
 
   /** Applies changes by key, as a consumer would. */

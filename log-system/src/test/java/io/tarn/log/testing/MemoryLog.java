@@ -19,9 +19,11 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** One cluster of {@link MemoryLogSystem}, with faults on demand. Thread-safe. */
 public final class MemoryLog implements LogClient, AutoCloseable {
@@ -48,9 +50,11 @@ public final class MemoryLog implements LogClient, AutoCloseable {
   private volatile String unreachableTopic = "";
   private boolean holdReceipts;
   private int transactions;
+  private int topicsMade;
   private int openClients;
 
-  private record Topic(TopicSpec spec, List<List<LogRecord>> partitions, List<LogRecord> all) {}
+  private record Topic(
+      String id, TopicSpec spec, List<List<LogRecord>> partitions, List<LogRecord> all) {}
 
   public MemoryLog() {
     this("cluster-" + MADE.incrementAndGet());
@@ -149,14 +153,36 @@ public final class MemoryLog implements LogClient, AutoCloseable {
       for (int i = 0; i < Math.max(1, spec.partitions()); i++) {
         partitions.add(new ArrayList<>());
       }
-      topics.putIfAbsent(spec.name(), new Topic(spec, partitions, new ArrayList<>()));
-      return new TopicLimits(maxRecordBytes, "the limit", topics.get(spec.name()).spec().compact());
+      Topic topic =
+          topics.computeIfAbsent(
+              spec.name(),
+              absent -> new Topic(name + "/" + ++topicsMade, spec, partitions, new ArrayList<>()));
+      return new TopicLimits(
+          maxRecordBytes,
+          "the limit",
+          topic.spec().compact(),
+          topic.id(),
+          topic.partitions().size(),
+          topic.all().isEmpty());
     }
+  }
+
+  public synchronized void addPartition(String topic) {
+    topics.get(topic).partitions().add(new ArrayList<>());
+  }
+
+  private synchronized Set<String> replaced(Map<String, String> ids) {
+    return ids.keySet().stream()
+        .filter(
+            topic -> !topics.containsKey(topic) || !topics.get(topic).id().equals(ids.get(topic)))
+        .collect(Collectors.toSet());
   }
 
   private synchronized void append(LogRecord record) {
     Topic topic = topics.get(record.topic());
-    int partition = Math.floorMod(Arrays.hashCode(record.key()), topic.partitions().size());
+    int all = topic.partitions().size();
+    int spread = record.partitions() > 0 ? Math.min(all, record.partitions()) : all;
+    int partition = Math.floorMod(Arrays.hashCode(record.key()), spread);
     topic.partitions().get(partition).add(record);
     topic.all().add(record);
   }
@@ -190,6 +216,11 @@ public final class MemoryLog implements LogClient, AutoCloseable {
     @Override
     public Map<String, String> progress() {
       return opening;
+    }
+
+    @Override
+    public Set<String> replaced(Map<String, String> ids) {
+      return MemoryLog.this.replaced(ids);
     }
 
     @Override
@@ -227,6 +258,11 @@ public final class MemoryLog implements LogClient, AutoCloseable {
   public LogSender openSender() {
     countClient(1);
     return new LogSender() {
+      @Override
+      public Set<String> replaced(Map<String, String> ids) {
+        return MemoryLog.this.replaced(ids);
+      }
+
       @Override
       public void send(LogRecord record, Receipt receipt) {
         Runnable delivery = () -> deliver(record, receipt);

@@ -1,0 +1,166 @@
+package io.tarn.log.publish;
+
+import io.tarn.log.LogRecord;
+import io.tarn.log.LogUnavailableException;
+import io.tarn.log.format.ChangeEncoder;
+import io.tarn.log.format.Headers;
+import io.tarn.log.read.Place;
+import io.tarn.log.repair.TopicRepair;
+import io.tarn.log.source.SnapshotChanges;
+import io.tarn.store.TableStore;
+import io.tarn.store.commit.Commit;
+import io.tarn.store.commit.CommitOutcome;
+import io.tarn.store.commit.Committer;
+import io.tarn.store.environment.Clock;
+import io.tarn.store.lease.Lease;
+import io.tarn.store.snapshot.CommitKind;
+import io.tarn.store.snapshot.Ledger;
+import io.tarn.store.snapshot.TableState;
+import io.tarn.store.storage.StorageException;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives an eventual log's topic the table's rows, on one thread, while tasks may go on.
+ *
+ * <p>It first raises the table's epoch. That fences every task, so a change is either in the
+ * snapshot that is then sent, or is sent again in the new epoch, where it outranks those rows. Both
+ * outrank whatever the topic held. Every step can be repeated, and only the last one says so.
+ */
+final class EventualFill {
+  private static final Logger LOG = LoggerFactory.getLogger(EventualFill.class);
+
+  private final TableStore store;
+  private final EventualLog log;
+  private final EventualLog.Outlet outlet;
+  private final TopicMark mark;
+  private final ChangeStream stream;
+  private final Lease lease;
+  private final Pace pace;
+  private final Clock clock;
+  private long renewAt = Long.MIN_VALUE;
+
+  EventualFill(EventualLog log, EventualLog.Outlet outlet, TopicMark mark, Lease lease, Pace pace) {
+    this.log = log;
+    this.outlet = outlet;
+    this.mark = mark;
+    this.lease = lease;
+    this.pace = pace;
+    store = log.store();
+    stream = new ChangeStream(log);
+    clock = store.environment().clock();
+  }
+
+  void run() {
+    LOG.info("Topic {} gets the rows of {}", mark.topic().name(), store.name());
+    if (mark.stage() == Stage.ROWS) {
+      forEachRow(raiseEpoch(mark.epoch()), this::send);
+    } else {
+      repair();
+    }
+    stream.awaitFlush(clock, this::keepLease);
+    Enrolment.unpin(store);
+    long epoch = store.head().ledger().epoch();
+    TopicMark.read(store)
+        .filter(now -> now.topic().equals(mark.topic()) && now.stage() == mark.stage())
+        .filter(now -> now.since() == mark.since())
+        .ifPresent(
+            now -> new TopicMark(now.topic(), now.since(), epoch, Stage.CHANGES).write(store));
+  }
+
+  private void repair() {
+    TableState before = store.head();
+    Place.Frontier frontier = new Place.Frontier(before.ledger());
+    try (TopicRepair repair =
+        new TopicRepair(
+            store, before.schema(), log.endpoint(), record -> !frontier.awaits(record.headers()))) {
+      while (!repair.readTopic()) {
+        keepLease();
+      }
+      long highest = Math.max(mark.epoch(), repair.highestEpoch());
+      // A new table in a topic that others use has nothing to say.
+      if (!repair.foundRecords() && highest == 0 && store.head().snapshotId() == 0) {
+        return;
+      }
+      TableState head = raiseEpoch(highest);
+      forEachRow(head, repair::stored);
+      Map<String, String> headers = headers(head.ledger());
+      while (!repair.isDone()) {
+        LogRecord correction = repair.next(headers, clock.millis());
+        if (correction != null) {
+          send(correction);
+        }
+        keepLease();
+      }
+    }
+  }
+
+  /** Returns the state that it committed, which is held back from expiry. */
+  private TableState raiseEpoch(long above) {
+    TableState head = store.head();
+    Enrolment.pin(store, head.snapshotId() + 1);
+    Commit commit =
+        Commit.builder(CommitKind.APPEND, head)
+            .ledger(ledger -> ledger.withEpoch(Math.max(ledger.epoch(), above) + 1))
+            .build();
+    CommitOutcome outcome =
+        new Committer(store, "tarn-log-" + store.environment().newId()).commit(commit);
+    if (outcome instanceof CommitOutcome.Committed committed) {
+      return committed.state();
+    }
+    throw new StorageException("Cannot raise the epoch of " + store.name() + " for now.", null);
+  }
+
+  private void forEachRow(TableState state, Consumer<LogRecord> action) {
+    SnapshotChanges source = SnapshotChanges.everyVersion(store, state);
+    ChangeEncoder encoder =
+        new ChangeEncoder(store.name(), source.schema(), log.endpoint(), outlet.limits());
+    try (SnapshotRecords rows = new SnapshotRecords(source, encoder, headers(state.ledger()))) {
+      for (LogRecord row = rows.next(); row != null; row = rows.next()) {
+        action.accept(row);
+        keepLease();
+      }
+    }
+  }
+
+  /** A row's own event is not known. The input that is least far on is before every later one. */
+  private Map<String, String> headers(Ledger ledger) {
+    Origin origin =
+        ledger.inputs().values().stream()
+            .flatMap(inputs -> inputs.entrySet().stream())
+            .min(Comparator.comparingLong(input -> input.getValue().nextOffset()))
+            .map(
+                input ->
+                    origin(
+                        input.getKey().topic(),
+                        input.getKey().partition(),
+                        input.getValue().nextOffset(),
+                        ledger))
+            .orElse(origin(store.name().toString(), 0, 0, ledger));
+    return ChangeStream.headers(origin);
+  }
+
+  private static Origin origin(String topic, int partition, long nextOffset, Ledger ledger) {
+    return new Origin(
+        topic, partition, Math.max(0, nextOffset - 1), ledger.epoch(), Headers.ROW_PLACE, 0);
+  }
+
+  private void send(LogRecord record) {
+    stream.send(outlet, record);
+  }
+
+  /** Losing the lease does no harm: two fills only send the rows twice. */
+  private void keepLease() {
+    if (Thread.currentThread().isInterrupted() || log.isClosed()) {
+      throw new LogUnavailableException(
+          "The task that fed " + store.name() + " has stopped.", null);
+    }
+    if (clock.ticks() >= renewAt) {
+      renewAt = clock.ticks() + pace.leaseMillis() / 4;
+      lease.renew();
+    }
+  }
+}

@@ -1,0 +1,247 @@
+package io.tarn.log.repair;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.tarn.log.LogCursor;
+import io.tarn.log.LogRecord;
+import io.tarn.log.format.Headers;
+import io.tarn.log.format.WireReader;
+import io.tarn.log.repair.Lineage.Writer;
+import io.tarn.log.repair.Sightings.Kind;
+import io.tarn.log.repair.Sightings.Sighting;
+import io.tarn.log.settings.Consistency;
+import io.tarn.log.settings.Endpoint;
+import io.tarn.log.settings.LogFormat;
+import io.tarn.log.settings.LogSettings;
+import io.tarn.store.TableStore;
+import io.tarn.store.schema.TableSchema;
+import io.tarn.table.TableName;
+import io.tarn.table.TarnException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the records that make a topic fold to a table's rows, whatever the topic holds. It reads
+ * the topic, is given the rows, and then hands out the difference. All of it is kept on disk. What
+ * it hands out is part of the topic next time, so a repair that is cut short is simply made again.
+ * Each call does little work. For one thread.
+ */
+public final class TopicRepair implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(20);
+  private static final UUID NO_ROW = new UUID(0, 0);
+
+  private final TableName table;
+  private final LogSettings log;
+  private final Lineage lineage;
+  private final WireReader wire;
+  private final Predicate<LogRecord> counts;
+  private final LogCursor topic;
+  private final Sightings sightings = new Sightings();
+  private final ShelvedRecords records;
+  private final Deque<Correction> corrections = new ArrayDeque<>();
+  private boolean found;
+  private long highestSnapshot;
+  private long highestEpoch;
+
+  private static final class Correction {
+    final Sighting of;
+    long copies;
+
+    Correction(Sighting of, long copies) {
+      this.of = of;
+      this.copies = copies;
+    }
+  }
+
+  /** {@code counts} picks, among the table's own records, those that are to be compared. */
+  public TopicRepair(
+      TableStore store, TableSchema schema, Endpoint endpoint, Predicate<LogRecord> counts) {
+    this.counts = counts;
+    table = store.name();
+    log = LogSettings.of(table, schema);
+    lineage = new Lineage(store, schema);
+    wire = WireReader.of(log, endpoint);
+    records = new ShelvedRecords(log.topic().name());
+    try {
+      topic = endpoint.client().readToEnd(log.topic().name(), Long.MAX_VALUE);
+    } catch (RuntimeException e) {
+      try (sightings;
+          records) {
+        throw e;
+      }
+    }
+  }
+
+  /** Reads more of the topic, and says whether that was all. */
+  public boolean readTopic() {
+    List<LogRecord> polled = topic.poll(POLL);
+    polled.forEach(this::logged);
+    return polled.isEmpty() && !topic.isBehind();
+  }
+
+  private void logged(LogRecord record) {
+    String prefix = Headers.schemaPrefix(record);
+    if (prefix.isEmpty()) {
+      return;
+    }
+    highestEpoch = Math.max(highestEpoch, Headers.number(record, Headers.EPOCH));
+    Writer writer = lineage.of(prefix);
+    if (writer == Writer.NEIGHBOUR || (writer == Writer.SELF && !counts.test(record))) {
+      return;
+    }
+    WireReader.Parts parts = parts(record);
+    boolean named = parts.source().isEmpty() || parts.source().equals(table.toString());
+    if (!named && writer != Writer.PREDECESSOR) {
+      return;
+    }
+    found = true;
+    if (writer == Writer.SELF) {
+      highestSnapshot = Math.max(highestSnapshot, Headers.number(record, Headers.SNAPSHOT));
+    }
+    if (parts.key() == null ? parts.before() != null : parts.after() == null) {
+      sight(Kind.RETRACTED, record, parts.key(), parts.before());
+    }
+    if (parts.after() != null) {
+      sight(Kind.LOGGED, record, parts.key(), parts.after());
+    }
+  }
+
+  /** Whether the topic has any record of the table, or of one that it replaces. */
+  public boolean foundRecords() {
+    return found;
+  }
+
+  public long highestSnapshot() {
+    return highestSnapshot;
+  }
+
+  public long highestEpoch() {
+    return highestEpoch;
+  }
+
+  /** Takes one of the table's rows as it would be sent, once the topic has been read. */
+  public void stored(LogRecord row) {
+    WireReader.Parts parts = parts(row);
+    sight(Kind.STORED, row, parts.key(), parts.after());
+  }
+
+  private void sight(Kind kind, LogRecord record, @Nullable String key, @Nullable String row) {
+    // Readers tell a table's rows from its predecessor's by the header, so those are never equal.
+    UUID digest = row == null ? NO_ROW : digest(Headers.schemaPrefix(record) + row);
+    long shelved = kind == Kind.RETRACTED ? -1 : records.put(record);
+    sightings.add(key == null ? digest : digest(key), kind, digest, shelved);
+  }
+
+  private static UUID digest(String text) {
+    return UUID.nameUUIDFromBytes(text.getBytes(UTF_8));
+  }
+
+  /** Whether every correction has been handed out. To be asked once all rows are in. */
+  public boolean isDone() {
+    return corrections.isEmpty() && sightings.peek() == null;
+  }
+
+  /**
+   * The next correction, or null if one more key turned out to need none.
+   *
+   * @param headers for a delete, beside the schema of the row that it removes
+   */
+  public @Nullable LogRecord next(Map<String, String> headers, long timeMillis) {
+    if (corrections.isEmpty()) {
+      compareNextSubject();
+    }
+    Correction next = corrections.peek();
+    if (next == null) {
+      return null;
+    }
+    if (--next.copies == 0) {
+      corrections.remove();
+    }
+    LogRecord record = records.get(next.of.record());
+    if (next.of.kind() == Kind.STORED) {
+      return record;
+    }
+    Map<String, String> all = new LinkedHashMap<>(headers);
+    all.put(Headers.SCHEMA, requireNonNull(record.headers().get(Headers.SCHEMA)));
+    try {
+      byte[] value = wire.retraction(requireNonNull(record.value()), timeMillis);
+      return new LogRecord(record.topic(), record.key(), value, all);
+    } catch (IOException e) {
+      throw unreadable();
+    }
+  }
+
+  private void compareNextSubject() {
+    Sighting next = requireNonNull(sightings.peek());
+    UUID subject = next.subject();
+    Sighting logged = null;
+    Sighting stored = null;
+    boolean live = false;
+    long surplus = 0;
+    for (; next != null && next.subject().equals(subject); next = sightings.peek()) {
+      surplus += next.kind() == Kind.LOGGED ? 1 : -1;
+      if (next.kind() == Kind.STORED) {
+        stored = next;
+      } else {
+        live = next.kind() == Kind.LOGGED;
+        logged = live ? next : logged;
+      }
+      sightings.advance();
+    }
+    Sighting any = stored != null ? stored : logged;
+    if (any != null && any.row().equals(subject)) {
+      // Without a key, equal rows are counted.
+      correct(surplus > 0 ? logged : stored, Math.abs(surplus));
+    } else if (log.consistency() == Consistency.EVENTUAL) {
+      // Arrival does not say which record counts, so the key is stated anew.
+      correct(log.initialRows() || logged != null ? any : null, 1);
+    } else {
+      replace(live ? logged : null, stored);
+    }
+  }
+
+  private void replace(@Nullable Sighting logged, @Nullable Sighting stored) {
+    if (logged == null || stored == null || !logged.row().equals(stored.row())) {
+      correct(stored != null && log.format() == LogFormat.UPSERT_JSON ? null : logged, 1);
+      correct(stored, 1);
+    }
+  }
+
+  private void correct(@Nullable Sighting sighting, long copies) {
+    if (sighting != null && copies > 0) {
+      corrections.add(new Correction(sighting, copies));
+    }
+  }
+
+  private WireReader.Parts parts(LogRecord record) {
+    try {
+      return wire.read(record);
+    } catch (IOException e) {
+      throw unreadable();
+    }
+  }
+
+  /** A parser's message may quote the row, so it is left out. */
+  private TarnException unreadable() {
+    return new TarnException(
+        "Topic %s holds changes in another format than the log of %s. Set a new kafka.topic."
+            .formatted(log.topic().name(), table));
+  }
+
+  @Override
+  public void close() {
+    try (sightings;
+        records) {
+      topic.close();
+    }
+  }
+}
