@@ -38,6 +38,7 @@
       <directoryMode>0755</directoryMode>
       <includes>
         <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>LICENSE</include>
         <include>NOTICE</include>
         <include>docs/**</include>

@@ -4,13 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.tarn.testkit.Await;
 import io.tarn.testkit.kafka.Broker;
 import io.tarn.testkit.kafka.ConnectClient;
 import java.util.*;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -61,7 +62,7 @@ class OperationsIT {
     assertThat(awaitFailure()).contains("deleted and recreated", "REST API");
     assertThat(rows()).hasSize(3);
 
-    whileStopped(() -> require("DELETE", "/offsets", Map.of()));
+    whileStopped(() -> connect.require(connector, "DELETE", "/offsets", Map.of()));
     awaitRows();
   }
 
@@ -113,10 +114,12 @@ class OperationsIT {
     send(0, 2);
     awaitRows();
 
-    require("PUT", "/pause", Map.of());
-    Await.until("the pause", () -> status().at("/tasks/0/state").asText().equals("PAUSED"));
+    connect.require(connector, "PUT", "/pause", Map.of());
+    Await.until(
+        "the pause",
+        () -> connect.status(connector).at("/tasks/0/state").asText().equals("PAUSED"));
     send(0, 2);
-    require("PUT", "/resume", Map.of());
+    connect.require(connector, "PUT", "/resume", Map.of());
     awaitRows();
 
     connect.delete(connector);
@@ -177,6 +180,7 @@ class OperationsIT {
             () ->
                 start(
                     "login",
+                    "tarn.input.bootstrap.servers=" + broker.bootstrapServers(),
                     "tarn.input.kafka.security.protocol=SASL_PLAINTEXT",
                     "tarn.input.kafka.sasl.mechanism=PLAIN",
                     "tarn.input.kafka.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username=\"u\" password=open sesame;"))
@@ -193,8 +197,6 @@ class OperationsIT {
     connector = name;
     broker.createTopic(topic, 1);
     settings = servers.sink(topic, "ops");
-    settings.put("tarn.input.bootstrap.servers", broker.bootstrapServers());
-    settings.put("consumer.override.isolation.level", "read_committed");
     for (String setting : more) {
       String[] pair = setting.split("=", 2);
       settings.put(pair[0], pair[1]);
@@ -218,16 +220,7 @@ class OperationsIT {
   }
 
   private void trim(long start) {
-    Await.until(
-        "offset " + start,
-        () -> broker.endOffsets(topic).get(new TopicPartition(topic, 0)) >= start);
-    Await.result(
-        broker
-                .admin()
-                .deleteRecords(
-                    Map.of(new TopicPartition(topic, 0), RecordsToDelete.beforeOffset(start)))
-                .all()
-            ::get);
+    broker.deleteBefore(new TopicPartition(topic, 0), start);
   }
 
   private void grow(int partitions) {
@@ -238,41 +231,11 @@ class OperationsIT {
   }
 
   private void whileStopped(Runnable operation) {
-    require("PUT", "/stop", Map.of());
-    Await.until(
-        "the tasks to stop",
-        () ->
-            status().at("/connector/state").asText().equals("STOPPED")
-                && status().path("tasks").isEmpty());
-    operation.run();
-    require("PUT", "/resume", Map.of());
+    connect.whileStopped(connector, operation);
   }
 
   private void moveTo(long offset) {
-    require(
-        "PATCH",
-        "/offsets",
-        Map.of(
-            "offsets",
-            List.of(
-                Map.of(
-                    "partition",
-                    Map.of("kafka_topic", topic, "kafka_partition", 0),
-                    "offset",
-                    Map.of("kafka_offset", offset)))));
-  }
-
-  /** A worker turns requests away while it rebalances, or while the group still has a member. */
-  private void require(String method, String path, Object body) {
-    Await.untilAsserted(
-        () -> {
-          ConnectClient.Reply reply = connect.send(method, "/connectors/" + connector + path, body);
-          assertThat(reply.status() / 100).as(reply.body()).isEqualTo(2);
-        });
-  }
-
-  private JsonNode status() {
-    return connect.get("/connectors/" + connector + "/status").json();
+    connect.setOffset(connector, new TopicPartition(topic, 0), offset);
   }
 
   private String awaitFailure() {

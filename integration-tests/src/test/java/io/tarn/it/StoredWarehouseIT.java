@@ -132,6 +132,32 @@ class StoredWarehouseIT {
         });
   }
 
+  @ParameterizedTest
+  @MethodSource("archives")
+  void goesOnFromItsGroupThoughRetentionHasPassedItsTables(Path archive) {
+    Folders.unzip(archive, warehouse);
+    send(0, STORED);
+    // The release's operator had moved the connector past a record that it could not read.
+    try (Producer<byte[], byte[]> producer = broker.producer()) {
+      Await.result(
+          producer.send(new ProducerRecord<>(topic("visits"), 0, null, "{".getBytes(UTF_8)))::get);
+    }
+    for (String table : TABLES) {
+      broker
+          .endOffsets(topic(table))
+          .forEach(
+              (partition, end) -> {
+                broker.moveGroup(CONNECTOR, partition, end);
+                broker.deleteBefore(partition, end);
+              });
+    }
+
+    send(STORED, STORED + KEYS);
+    servers.connect().put(CONNECTOR, settings());
+
+    awaitRows(STORED + KEYS);
+  }
+
   /** Run with {@code -Dstored.name=<version>} to add a release's archive. */
   @Test
   @EnabledIfSystemProperty(

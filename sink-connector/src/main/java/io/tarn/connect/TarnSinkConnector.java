@@ -1,6 +1,5 @@
 package io.tarn.connect;
 
-import io.tarn.connect.input.InputOptions;
 import io.tarn.connect.input.OffsetChange;
 import io.tarn.connect.settings.Reachability;
 import io.tarn.connect.settings.SettingsCatalog;
@@ -19,12 +18,9 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Writes CDC topics to primary-key lake tables exactly once, and mirrors their changelogs. */
 public final class TarnSinkConnector extends SinkConnector {
-  private static final Logger LOG = LoggerFactory.getLogger(TarnSinkConnector.class);
 
   private Map<String, String> config = Map.of();
 
@@ -50,11 +46,6 @@ public final class TarnSinkConnector extends SinkConnector {
       throw new ConnectException(String.join(" ", problems.values()));
     }
     config = new HashMap<>(settings);
-    if (InputOptions.BOOTSTRAP_SERVERS.in(new SinkSettings(config).all()).isEmpty()) {
-      LOG.warn(
-          "Without {}, records that retention deletes unread go unnoticed, and a recreated or mirrored topic is noticed only by its timestamps.",
-          InputOptions.BOOTSTRAP_SERVERS.key());
-    }
   }
 
   @Override
@@ -78,7 +69,8 @@ public final class TarnSinkConnector extends SinkConnector {
   public boolean alterOffsets(Map<String, String> proposed, Map<TopicPartition, Long> offsets) {
     SinkSettings settings = new SinkSettings(proposed);
     try (Storage storage = settings.openStorage()) {
-      new OffsetChange(storage, Environment.system(), settings.inputRules()).apply(offsets);
+      new OffsetChange(storage, Environment.system(), settings.all(), settings.inputRules())
+          .apply(offsets);
     } catch (TarnException e) {
       throw new ConnectException(e.getMessage(), e);
     }

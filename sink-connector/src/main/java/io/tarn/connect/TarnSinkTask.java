@@ -2,11 +2,14 @@ package io.tarn.connect;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tarn.connect.host.ConnectHost;
+import io.tarn.connect.host.Host;
 import io.tarn.connect.ingest.Ingestion;
 import io.tarn.connect.metrics.MetricsBoard;
 import io.tarn.connect.settings.SinkSettings;
 import io.tarn.connect.worker.WorkerResources;
 import io.tarn.store.environment.Environment;
+import io.tarn.table.TarnException;
 import java.lang.management.ManagementFactory;
 import java.util.Collection;
 import java.util.HashMap;
@@ -14,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +48,12 @@ public final class TarnSinkTask extends SinkTask {
     Map<String, String> common = new HashMap<>(config);
     int number = Integer.parseInt(Objects.requireNonNullElse(common.remove(NUMBER), "0"));
     SinkSettings settings = new SinkSettings(common);
-    ingestion = Ingestion.start(WORKER, settings, context);
+    try {
+      Host host = new ConnectHost(context, settings.all(), Environment.system());
+      ingestion = Ingestion.start(WORKER, settings, context, host);
+    } catch (TarnException e) {
+      throw new ConnectException(e.getMessage(), e);
+    }
     metrics = BOARD.post(settings.connector(), number, ingestion.metrics());
   }
 

@@ -52,6 +52,17 @@ public final class Folders {
     }
   }
 
+  /** Copies a folder and all that it holds to a place that does not exist yet. */
+  public static void copy(Path folder, Path copy) {
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file : files.toList()) {
+        Files.copy(file, copy.resolve(folder.relativize(file).toString()));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Unpacks an archive into {@code folder}, and returns that folder. */
   public static Path unzip(Path archive, Path folder) {
     Path root = folder.toAbsolutePath().normalize();

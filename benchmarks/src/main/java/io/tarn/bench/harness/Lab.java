@@ -1,6 +1,5 @@
 package io.tarn.bench.harness;
 
-import io.tarn.connect.TarnSinkTask;
 import io.tarn.testkit.Folders;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -32,7 +31,7 @@ public final class Lab {
   }
 
   public Run start(Tape tape, Map<String, String> settings) {
-    return start(tape, settings, task -> new TarnSinkTask());
+    return start(tape, settings, task -> new TapeSinkTask());
   }
 
   public Run start(Tape tape, Map<String, String> settings, IntFunction<SinkTask> tasks) {

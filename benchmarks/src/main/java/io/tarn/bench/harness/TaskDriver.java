@@ -1,5 +1,6 @@
 package io.tarn.bench.harness;
 
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -56,12 +57,18 @@ public final class TaskDriver implements AutoCloseable {
   /** Polls until the task offers the offsets of all records so far for the consumer group. */
   public void awaitDurable(long pollNanos) {
     Map<TopicPartition, OffsetAndMetadata> positions = track.positions();
-    while (!task.preCommit(positions).equals(positions)) {
+    while (!offsets(task.preCommit(positions)).equals(offsets(positions))) {
       commitRequested = false;
       while (!commitRequested) {
         idle(pollNanos);
       }
     }
+  }
+
+  private static Map<TopicPartition, Long> offsets(Map<TopicPartition, OffsetAndMetadata> commits) {
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    commits.forEach((partition, commit) -> offsets.put(partition, commit.offset()));
+    return offsets;
   }
 
   /** Delivers the rest at full speed, and returns when it is durable. */

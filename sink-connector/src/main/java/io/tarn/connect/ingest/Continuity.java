@@ -2,23 +2,18 @@ package io.tarn.connect.ingest;
 
 import io.tarn.connect.input.Markers;
 import io.tarn.connect.input.Markers.Marker;
+import io.tarn.connect.input.NewTableException;
 import io.tarn.connect.input.PartitionProgress;
+import io.tarn.connect.input.ReopenException;
 import io.tarn.connect.input.ResetStamp;
 import io.tarn.store.TableStore;
-import io.tarn.store.commit.StaleWorkException;
-import io.tarn.store.schema.SchemaOptions;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.InputPartition;
 import io.tarn.store.snapshot.InputPosition;
 import io.tarn.store.snapshot.Ledger;
-import io.tarn.store.snapshot.Replay;
 import io.tarn.store.snapshot.TableState;
-import io.tarn.table.TarnException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.TopicPartition;
@@ -34,12 +29,16 @@ final class Continuity {
   private final ResetStamp resets;
   private final String connector;
   private final Map<String, String> tableIdByTopic = new ConcurrentHashMap<>();
-  private volatile Ledger seen = Ledger.EMPTY;
+
+  /** The highest offsets that have been seen in the table with the id {@link #seenId}. */
+  private final Map<InputPartition, Long> reached = new ConcurrentHashMap<>();
+
+  private volatile String seenId = "";
 
   Continuity(TableStore store, Markers markers, String connector) {
     this.store = store;
     this.markers = markers;
-    resets = new ResetStamp(store.storage(), markers);
+    resets = new ResetStamp(markers.folder());
     this.connector = connector;
   }
 
@@ -51,27 +50,40 @@ final class Continuity {
   /** Must precede each commit of the topic's records. */
   void mark(String topic) {
     TableSchema schema = store.cachedHead().schema();
-    if (!idOf(schema).equals(tableIdByTopic.get(topic))) {
+    if (!Markers.idOf(schema).equals(tableIdByTopic.get(topic))) {
       schema = store.head().schema();
-      markers.write(topic, store, schema);
-      tableIdByTopic.put(topic, idOf(schema));
+      markers.write(topic, store.name(), schema);
+      tableIdByTopic.put(topic, Markers.idOf(schema));
     }
   }
 
   void committed(Ledger ledger) {
-    seen = ledger;
+    if (!ledger.tableId().isEmpty() && (reached.isEmpty() || seenId.equals(ledger.tableId()))) {
+      seenId = ledger.tableId();
+      ledger.inputs(connector).forEach((partition, at) -> expect(partition, at.nextOffset()));
+    }
+  }
+
+  void expect(InputPartition partition, long offset) {
+    reached.merge(partition, offset, Math::max);
+  }
+
+  /** Empty until a commit has been seen. */
+  String tableId() {
+    return seenId;
+  }
+
+  /** 0 if the table has had nothing from the partition. */
+  long reached(InputPartition partition) {
+    return reached.getOrDefault(partition, 0L);
   }
 
   /** Throws if {@code newest} is not of the table that was fed. Null says that there is none. */
   void requireSameTable(@Nullable TableSchema newest) {
     for (String topic : new TreeSet<>(tableIdByTopic.keySet())) {
-      if (newest == null || !idOf(newest).equals(tableIdByTopic.get(topic))) {
-        for (Marker marker : markers.list(topic)) {
-          if (marker.table().equals(store.name()) && !marker.matches(store)) {
-            throw markers.gone(marker, topic);
-          }
-        }
-        tableIdByTopic.remove(topic);
+      if (newest == null || !Markers.idOf(newest).equals(tableIdByTopic.get(topic))) {
+        // The markers then say whether it has vanished alone, or with its warehouse.
+        throw new ReopenException(store.name() + " has been dropped or replaced");
       }
     }
   }
@@ -80,59 +92,50 @@ final class Continuity {
   Ledger ledgerFor(PartitionProgress progress) {
     Ledger ledger = ledger();
     resets.requireCurrent(progress);
-    requireReplayed(ledger, progress);
+    TopicPartition partition = progress.partition();
+    if (progress.isRefiltered()
+        && offset(ledger, new InputPartition(partition.topic(), partition.partition())) == 0) {
+      throw new NewTableException(progress, store.name());
+    }
     return ledger;
   }
 
-  /** The newest ledger. Throws if snapshots that this task has seen have been removed. */
+  /** The newest ledger. Throws if it lacks offsets that this task has seen. */
   Ledger ledger() {
-    Ledger before = seen;
+    Map<InputPartition, Long> before = Map.copyOf(reached);
     Ledger now = store.findHead().map(TableState::ledger).orElse(Ledger.EMPTY);
-    if (now.tableId().equals(before.tableId()) && now.epoch() <= before.epoch()) {
-      List<String> behind = new ArrayList<>();
-      before
-          .inputs(connector)
-          .forEach(
-              (partition, position) -> {
-                long next = furthest(now, partition);
-                if (next < position.nextOffset()) {
-                  behind.add(partition + " to " + next);
-                }
-              });
-      if (!behind.isEmpty()) {
-        throw new TarnException(
-            "Another tool has rolled %s back, so records that were consumed are missing from it. To load them again, stop the connector and move its consumer group with Kafka's tools: %s. Connect's REST API would load the topic's other tables again too. To go on without them, restart the task."
-                .formatted(store.name(), String.join(", ", behind)));
-      }
-    }
-    seen = now;
+    requireKept(before, now);
+    committed(now);
     return now;
   }
 
-  /** Another connector may have adopted the partition. */
-  private static long furthest(Ledger ledger, InputPartition partition) {
-    return ledger.inputs().values().stream()
-        .map(positions -> positions.get(partition))
-        .filter(Objects::nonNull)
-        .mapToLong(InputPosition::nextOffset)
-        .max()
-        .orElse(0);
+  /** Without this, a rollback would go unnoticed until the table's next record. */
+  void checkCachedHead() {
+    Map<InputPartition, Long> before = Map.copyOf(reached);
+    store.history().cachedHead().ifPresent(head -> requireKept(before, head.ledger()));
   }
 
-  /** Causes a rewind, once, if a rollback has asked for the partition's records again. */
-  void requireReplayed(Ledger ledger, PartitionProgress progress) {
-    TopicPartition partition = progress.partition();
-    OptionalLong from =
-        Replay.pending(
-            ledger, connector, new InputPartition(partition.topic(), partition.partition()));
-    if (from.isPresent() && progress.replay(store.name(), ledger.epoch(), from.getAsLong())) {
-      throw new StaleWorkException(
-          "%s was rolled back to offset %d of %s"
-              .formatted(store.name(), from.getAsLong(), partition));
-    }
+  private void requireKept(Map<InputPartition, Long> before, Ledger now) {
+    boolean same = now.tableId().equals(seenId);
+    before.forEach(
+        (partition, offset) -> {
+          if (!same || offset(now, partition) < offset) {
+            throw new ReopenException(
+                "%s no longer has %s up to offset %d".formatted(store.name(), partition, offset));
+          }
+        });
   }
 
-  private static String idOf(TableSchema schema) {
-    return schema.options().getOrDefault(SchemaOptions.TABLE_ID, "");
+  /** Another connector may have adopted the partition, or have yet to hand it over. */
+  private long offset(Ledger ledger, InputPartition partition) {
+    InputPosition own = ledger.inputs(connector).get(partition);
+    return own != null
+        ? own.nextOffset()
+        : ledger.inputs().values().stream()
+            .map(positions -> positions.get(partition))
+            .filter(Objects::nonNull)
+            .mapToLong(InputPosition::nextOffset)
+            .max()
+            .orElse(0);
   }
 }

@@ -1,5 +1,6 @@
 package io.tarn.connect.ingest;
 
+import io.tarn.connect.host.Host;
 import io.tarn.connect.input.Coordinates;
 import io.tarn.connect.metrics.TaskMetrics;
 import io.tarn.connect.settings.SinkSettings;
@@ -22,23 +23,26 @@ final class DeadLetters {
   private static final long ACKNOWLEDGE_MILLIS = 120_000;
 
   private final @Nullable ErrantRecordReporter reporter;
+  private final Host host;
   private final Clock clock;
   private final TaskMetrics metrics;
   private final Queue<Future<Void>> unacknowledged = new ConcurrentLinkedQueue<>();
 
-  private DeadLetters(@Nullable ErrantRecordReporter reporter, Clock clock, TaskMetrics metrics) {
+  private DeadLetters(
+      @Nullable ErrantRecordReporter reporter, Host host, Clock clock, TaskMetrics metrics) {
     this.metrics = metrics;
     this.reporter = reporter;
+    this.host = host;
     this.clock = clock;
   }
 
   static DeadLetters of(
-      SinkTaskContext context, SinkSettings settings, Clock clock, TaskMetrics metrics) {
+      SinkTaskContext context, Host host, SinkSettings settings, Clock clock, TaskMetrics metrics) {
     return new DeadLetters(
-        settings.toleratesErrors() ? context.errantRecordReporter() : null, clock, metrics);
+        settings.toleratesErrors() ? context.errantRecordReporter() : null, host, clock, metrics);
   }
 
-  /** {@code record} must be the instance that the worker gave, which has the original bytes. */
+  /** {@code record} must be one that the host gave, which knows the original bytes. */
   void send(SinkRecord record, BadRecordException cause) {
     if (reporter == null) {
       throw new RefusedRecordException(
@@ -55,6 +59,8 @@ final class DeadLetters {
 
   /** Waits for the letters sent so far. A failed one stays, to stop every later commit too. */
   void awaitAcknowledged() {
+    Acknowledgements.await(
+        clock, host.flushDeadLetters(), ACKNOWLEDGE_MILLIS, "the dead-letter topic");
     Iterator<Future<Void>> letters = unacknowledged.iterator();
     for (int left = unacknowledged.size(); left > 0 && letters.hasNext(); left--) {
       Acknowledgements.await(clock, letters.next(), ACKNOWLEDGE_MILLIS, "the dead-letter topic");

@@ -1,22 +1,20 @@
 package io.tarn.connect.ingest;
 
-import io.tarn.connect.input.Coordinates;
+import io.tarn.connect.host.Host;
 import io.tarn.connect.input.InputCheck;
 import io.tarn.connect.input.InputProgress;
 import io.tarn.connect.input.PartitionProgress;
+import io.tarn.connect.input.ReopenException;
 import io.tarn.connect.input.SourceTimes;
 import io.tarn.connect.metrics.TaskMetrics;
 import io.tarn.connect.settings.SinkSettings;
 import io.tarn.connect.worker.WorkerResources;
 import io.tarn.connect.worker.WorkerResources.Share;
 import io.tarn.convert.RecordConverter;
-import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.environment.Clock;
 import io.tarn.store.snapshot.InputTimes;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -43,11 +41,9 @@ public final class Ingestion implements AutoCloseable {
   private static final long COMMIT_END_WAIT_MILLIS = 250;
   private static final long CLOSE_WAIT_MILLIS = 20_000;
 
-  /** Fewer records are quicker one by one. */
-  private static final int LEAST_ALIKE = 6;
-
   private final Share share;
   private final SinkTaskContext context;
+  private final Host host;
   private final Clock clock;
   private final RecordConverter converter;
   private final InputProgress progress = new InputProgress();
@@ -59,20 +55,19 @@ public final class Ingestion implements AutoCloseable {
   private final Tables tables;
   private final InputCheck inputCheck;
   private final @Nullable SourceTimes sourceTimes;
+  private final Intake intake;
   private UncommittedWork work;
   private boolean paused;
 
   /** Work was dropped, and the consumer has yet to be told. */
   private boolean rewindDue;
 
-  /** The consumer has been told, and the worker's positions are stale until it next polls. */
-  private boolean seeking;
-
   private boolean failed;
 
-  private Ingestion(Share share, SinkTaskContext context, RecordConverter converter) {
+  private Ingestion(Share share, SinkTaskContext context, Host host, RecordConverter converter) {
     this.share = share;
     this.context = context;
+    this.host = host;
     this.converter = converter;
     clock = share.environment().clock();
     backlog = new Backlog(clock.ticks());
@@ -81,31 +76,41 @@ public final class Ingestion implements AutoCloseable {
     metrics = new TaskMetrics(share.lookupCache());
     tables = new Tables(share, metrics);
     inputCheck =
-        InputCheck.of(
+        new InputCheck(
+            host.cluster(),
+            host.readsCommitted(),
             share.settings().all(),
             share.settings().inputRules(),
             progress,
-            clock,
-            share.storage(),
-            share::table);
+            tables.markers(),
+            tables,
+            share.environment());
     sourceTimes =
         share.settings().tracksSourceTime()
             ? new SourceTimes(
                 new InputTimes(share.storage(), share.settings().connector()), progress, clock)
             : null;
+    long holdMillis = 2 * share.settings().commitIntervalMillis() + LONGEST_POLL_MILLIS;
+    intake =
+        new Intake(context, host, clock, converter, progress, inputCheck, sourceTimes, holdMillis);
     work = newWork();
     schedule = new CommitSchedule(share.settings().commitIntervalMillis(), backlog, clock.ticks());
     context.timeout(LONGEST_POLL_MILLIS);
   }
 
+  /** Takes over the host, and closes it. */
   public static Ingestion start(
-      WorkerResources worker, SinkSettings settings, SinkTaskContext context) {
-    Share share = worker.acquire(settings);
+      WorkerResources worker, SinkSettings settings, SinkTaskContext context, Host host) {
+    Share share = null;
     try {
+      share = worker.acquire(settings);
       return new Ingestion(
-          share, context, new RecordConverter(settings.all(), share.environment()));
+          share, context, host, new RecordConverter(settings.all(), share.environment()));
     } catch (RuntimeException e) {
-      share.close();
+      host.close();
+      if (share != null) {
+        share.close();
+      }
       throw e;
     }
   }
@@ -116,22 +121,24 @@ public final class Ingestion implements AutoCloseable {
 
   public void open(Collection<TopicPartition> partitions) {
     progress.open(partitions);
-    inputCheck.open(partitions);
+    intake.opened(partitions);
     partitions.forEach(partition -> tables.follow(partition.topic()));
   }
 
   public void put(Collection<SinkRecord> records) {
-    seeking = false;
+    intake.polled();
     boolean full = false;
     try {
       if (!rewindDue) {
         settle();
         if (!retries.isWaiting() || !records.isEmpty()) {
           tables.tend(progress.all());
-          inputCheck.tend();
+          if (inputCheck.tend()) {
+            context.requestCommit();
+          }
           track(times -> times.tend(paused));
         }
-        take(records);
+        intake.take(records, work);
         work.endBatch();
         full = !commitAndAwaitRoom(records);
       }
@@ -139,7 +146,9 @@ public final class Ingestion implements AutoCloseable {
       recoverOrFail(e);
     }
     if (rewindDue) {
-      rewind(records);
+      intake.rewind();
+      metrics.rewound();
+      rewindDue = false;
     }
     long now = clock.ticks();
     paused = full || retries.isWaiting();
@@ -154,17 +163,26 @@ public final class Ingestion implements AutoCloseable {
   /** Never throws: the worker would swallow it and seek without telling the task. */
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
       Map<TopicPartition, OffsetAndMetadata> consumed) {
-    if (!rewindDue && !seeking && !failed) {
-      progress.follow(consumed);
+    // For a partition that is left out, the worker would commit wherever its consumer began.
+    if (!progress.allStarted()) {
+      return Map.of();
+    }
+    Map<TopicPartition, Long> positions = new HashMap<>();
+    consumed.forEach((partition, position) -> positions.put(partition, position.offset()));
+    if (!rewindDue && !failed) {
+      intake.follow(positions);
     }
     Map<TopicPartition, OffsetAndMetadata> safe = new HashMap<>();
     progress
         .safeOffsets()
-        .forEach((partition, offset) -> safe.put(partition, new OffsetAndMetadata(offset)));
-    safe.keySet().retainAll(consumed.keySet());
-    progress.all().stream()
-        .filter(inputCheck::holdsBack)
-        .forEach(open -> safe.remove(open.partition()));
+        .forEach(
+            (partition, offset) -> {
+              Long most = positions.get(partition);
+              if (most != null) {
+                safe.put(
+                    partition, new OffsetAndMetadata(Math.min(offset, most), inputCheck.stamp()));
+              }
+            });
     return safe;
   }
 
@@ -176,8 +194,15 @@ public final class Ingestion implements AutoCloseable {
       } catch (RuntimeException e) {
         LOG.warn("Leaving uncommitted records to be read again: {}", e.getMessage());
         dropWork();
+        reopenAfter(e);
       }
     }
+    try {
+      inputCheck.handOver(partitions);
+    } catch (RuntimeException e) {
+      LOG.warn("Leaving committed records to be read again: {}", e.getMessage());
+    }
+    inputCheck.close(partitions);
     throttle.release(partitions);
     work.forget(partitions);
     progress.close(partitions);
@@ -187,44 +212,9 @@ public final class Ingestion implements AutoCloseable {
   public void close() {
     try (share;
         converter;
-        inputCheck;
+        host;
         tables) {
       work.discard();
-    }
-  }
-
-  private void take(Collection<SinkRecord> records) {
-    long now = clock.ticks();
-    List<SinkRecord> batch = new ArrayList<>(records);
-    int streakEnd = 0;
-    for (int place = 0; place < batch.size(); ) {
-      SinkRecord record = batch.get(place++);
-      PartitionProgress partition = progress.of(record);
-      long offset = record.originalKafkaOffset();
-      if (partition == null || (seeking && partition.isHeld(now))) {
-        continue;
-      }
-      if (!partition.see(offset)) {
-        throw new StaleWorkException("the consumer went back to " + Coordinates.of(record));
-      }
-      if (partition.isHoldDue(offset)) {
-        partition.startHold(
-            now + 2 * share.settings().commitIntervalMillis() + LONGEST_POLL_MILLIS);
-        context.offset(partition.partition(), offset);
-        seeking = true;
-      } else {
-        work.take(record, partition);
-        partition.pass(offset);
-        if (sourceTimes != null) {
-          sourceTimes.taken(partition, converter.sourceMillis(record));
-        } else if (!partition.awaitsHoldAfter(offset) && converter.expectsAlike()) {
-          streakEnd = streakEnd >= place ? streakEnd : Streaks.end(batch, place - 1);
-          if (streakEnd - place >= LEAST_ALIKE) {
-            place = work.takeAlike(batch, place, streakEnd);
-            partition.pass(batch.get(place - 1).originalKafkaOffset());
-          }
-        }
-      }
     }
   }
 
@@ -255,6 +245,7 @@ public final class Ingestion implements AutoCloseable {
   private void startCommit(long polledAt) {
     long now = clock.ticks();
     backlog.commitStarted(polledAt); // A wait since then is no silence of the topic's.
+    intake.follow(host.positions(progress.partitions()));
     Map<PartitionProgress, Long> positions = progress.positions();
     if (positions.isEmpty()) {
       retries.idle();
@@ -273,10 +264,12 @@ public final class Ingestion implements AutoCloseable {
   private void commitEverything() {
     work.awaitCommit(CLOSE_WAIT_MILLIS);
     settle();
-    inputCheck.beforeCommit();
-    work.commit(progress.positions());
-    work.awaitCommit(CLOSE_WAIT_MILLIS);
-    settle();
+    if (!progress.positions().isEmpty()) {
+      inputCheck.beforeCommit();
+      work.commit(progress.positions());
+      work.awaitCommit(CLOSE_WAIT_MILLIS);
+      settle();
+    }
   }
 
   private void settle() {
@@ -289,7 +282,8 @@ public final class Ingestion implements AutoCloseable {
     }
   }
 
-  private void recoverOrFail(RuntimeException e) {
+  private void recoverOrFail(RuntimeException failure) {
+    RuntimeException e = tables.explain(failure);
     if (e instanceof EarlyRecordException early) {
       TopicPartition waiting = early.at().topicPartition();
       progress.all().stream()
@@ -301,32 +295,28 @@ public final class Ingestion implements AutoCloseable {
       if (!(e instanceof RefusedRecordException) || work.isBroken()) {
         dropWork();
       }
-      RuntimeException cause = tables.explain(e);
-      throw new ConnectException(cause.getMessage(), cause);
+      throw new ConnectException(e.getMessage(), e);
     }
     LOG.warn("Reading again from the safe offsets: {}", e.getMessage());
     schedule.retrySoon(clock.ticks());
     dropWork();
+    reopenAfter(e);
+  }
+
+  /** If the warehouse has lost something, the safe offsets are no longer safe. */
+  private void reopenAfter(RuntimeException cause) {
+    if (cause instanceof ReopenException) {
+      tables.reopen(progress.partitions());
+      inputCheck.reopen();
+    }
   }
 
   private void dropWork() {
     work.discard();
+    inputCheck.workDropped();
     track(SourceTimes::workDropped);
     work = newWork();
     rewindDue = true;
-  }
-
-  private void rewind(Collection<SinkRecord> abandoned) {
-    for (SinkRecord record : abandoned) {
-      PartitionProgress partition = progress.of(record);
-      if (partition != null) {
-        partition.see(record.originalKafkaOffset());
-      }
-    }
-    context.offset(progress.rewind());
-    metrics.rewound();
-    rewindDue = false;
-    seeking = true;
   }
 
   private void track(Consumer<SourceTimes> step) {
@@ -340,7 +330,8 @@ public final class Ingestion implements AutoCloseable {
         share,
         tables,
         converter,
-        DeadLetters.of(context, share.settings(), clock, metrics),
+        DeadLetters.of(context, host, share.settings(), clock, metrics),
+        inputCheck::beforeTruncate,
         metrics);
   }
 }

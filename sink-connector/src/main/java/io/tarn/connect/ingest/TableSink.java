@@ -53,6 +53,7 @@ final class TableSink implements Destination {
   private final BufferMemory memory;
   private final TablePipeline pipeline;
   private final EarlyTruncates earlyTruncates;
+  private final Runnable inputCheck;
   private final Set<TopicPartition> checkedForTruncates = new HashSet<>();
   private final Map<TopicPartition, Cursor> cursors = new LinkedHashMap<>();
   private @Nullable TableSchema schema;
@@ -85,6 +86,7 @@ final class TableSink implements Destination {
       Share share,
       RecordConverter converter,
       BufferMemory memory,
+      Runnable inputCheck,
       TablePipeline pipeline) {
     this.converter = converter;
     this.table = table;
@@ -92,6 +94,7 @@ final class TableSink implements Destination {
         new EarlyTruncates(share.storage(), share.settings().connector(), table.name());
     this.memory = memory;
     this.pipeline = pipeline;
+    this.inputCheck = inputCheck;
     rules = share.settings().inputRules();
   }
 
@@ -248,6 +251,8 @@ final class TableSink implements Destination {
       return;
     }
     SinkRecord event = requireNonNull(record);
+    // A truncate commits at once, and not in a round.
+    inputCheck.run();
     if (schema == null) {
       earlyTruncates.note(event);
       table.open().ifPresent(this::use);

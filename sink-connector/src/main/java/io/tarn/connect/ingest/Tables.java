@@ -1,29 +1,34 @@
 package io.tarn.connect.ingest;
 
+import io.tarn.connect.input.ConnectorFolder;
+import io.tarn.connect.input.FedTables;
 import io.tarn.connect.input.Markers;
 import io.tarn.connect.input.Markers.Marker;
 import io.tarn.connect.input.PartitionProgress;
 import io.tarn.connect.input.ResetStamp;
 import io.tarn.connect.metrics.TaskMetrics;
 import io.tarn.connect.worker.WorkerResources.Share;
-import io.tarn.store.snapshot.TableState;
+import io.tarn.store.commit.StaleWorkException;
+import io.tarn.store.snapshot.InputPartition;
 import io.tarn.store.storage.StorageException;
 import io.tarn.store.storage.Storages;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * The tables of one task: those that it has written, and those that markers say its topics feed, so
  * that an idle table is still published and compacted after a restart. For the task's thread.
  */
-final class Tables implements AutoCloseable {
+final class Tables implements FedTables, AutoCloseable {
   private static final long TEND_MILLIS = 5000;
 
   private final Share share;
@@ -38,9 +43,15 @@ final class Tables implements AutoCloseable {
   Tables(Share share, TaskMetrics metrics) {
     this.metrics = metrics;
     this.share = share;
-    markers = new Markers(share.storage(), share.settings().connector());
-    resets = new ResetStamp(share.storage(), markers);
+    ConnectorFolder folder =
+        new ConnectorFolder(share.storage(), share.environment(), share.settings().all());
+    markers = new Markers(folder, share::table);
+    resets = new ResetStamp(folder);
     nextTending = share.environment().clock().ticks();
+  }
+
+  Markers markers() {
+    return markers;
   }
 
   FedTable get(TableName name) {
@@ -50,6 +61,38 @@ final class Tables implements AutoCloseable {
   /** The topic's markers are read by the next {@link #tend}, where a failure can be retried. */
   void follow(String topic) {
     uncheckedTopics.add(topic);
+  }
+
+  /** Forgets what has been seen of the tables, and reads the partitions' markers again. */
+  void reopen(Collection<TopicPartition> open) {
+    markers.folder().forget();
+    close();
+    tables.clear();
+    open.forEach(partition -> follow(partition.topic()));
+  }
+
+  @Override
+  public Map<String, Long> reached(TopicPartition partition) {
+    InputPartition input = new InputPartition(partition.topic(), partition.partition());
+    Map<String, Long> offsets = new HashMap<>();
+    for (FedTable table : tables.values()) {
+      long offset = table.continuity().reached(input);
+      if (offset > 0) {
+        offsets.put(table.continuity().tableId(), offset);
+      }
+    }
+    return offsets;
+  }
+
+  @Override
+  public void expect(TopicPartition partition, Map<String, Long> offsets) {
+    InputPartition input = new InputPartition(partition.topic(), partition.partition());
+    for (FedTable table : tables.values()) {
+      Long offset = offsets.get(table.continuity().tableId());
+      if (offset != null) {
+        table.continuity().expect(input, offset);
+      }
+    }
   }
 
   List<TableName> fedBy(String topic) {
@@ -62,6 +105,9 @@ final class Tables implements AutoCloseable {
       Storages.checkCanCommit(share.storage(), share.environment());
       storageChecked = true;
     }
+    if (!uncheckedTopics.isEmpty()) {
+      markers.folder().requireSameWarehouse();
+    }
     for (Iterator<String> topics = uncheckedTopics.iterator(); topics.hasNext(); topics.remove()) {
       check(topics.next());
     }
@@ -69,25 +115,18 @@ final class Tables implements AutoCloseable {
     if (now >= nextTending) {
       nextTending = now + TEND_MILLIS;
       for (FedTable table : tables.values()) {
+        table.continuity().checkCachedHead();
         table.tend();
-        // Without this, a rollback would go unnoticed until the table's next record.
-        table
-            .store()
-            .history()
-            .cachedHead()
-            .map(TableState::ledger)
-            .filter(ledger -> ledger.epoch() > 0)
-            .ifPresent(
-                ledger ->
-                    open.forEach(
-                        partition -> table.continuity().requireReplayed(ledger, partition)));
       }
     }
   }
 
-  /** A table that is dropped under a task fails in many ways. This finds the one with a remedy. */
+  /** A table that is dropped under a task fails in many ways. This finds the cause. */
   RuntimeException explain(RuntimeException failure) {
-    if (failure instanceof StorageException || failure instanceof RefusedRecordException) {
+    if (failure instanceof StorageException
+        || failure instanceof StaleWorkException
+        || failure instanceof EarlyRecordException
+        || failure instanceof RefusedRecordException) {
       return failure;
     }
     for (FedTable table : tables.values()) {

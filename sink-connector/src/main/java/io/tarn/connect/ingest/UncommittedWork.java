@@ -42,6 +42,7 @@ final class UncommittedWork {
   private final Tables tables;
   private final RecordConverter converter;
   private final DeadLetters deadLetters;
+  private final Runnable inputCheck;
   private final Clock clock;
   private final Jobs jobs;
   private final BufferMemory memory;
@@ -58,11 +59,13 @@ final class UncommittedWork {
       Tables tables,
       RecordConverter converter,
       DeadLetters deadLetters,
+      Runnable inputCheck,
       TaskMetrics metrics) {
     this.share = share;
     this.tables = tables;
     this.converter = converter;
     this.deadLetters = deadLetters;
+    this.inputCheck = inputCheck;
     clock = share.environment().clock();
     jobs = new Jobs(share.flushPool());
     memory = new BufferMemory();
@@ -70,13 +73,18 @@ final class UncommittedWork {
   }
 
   void take(SinkRecord record, PartitionProgress partition) {
+    // Alone, a tombstone would delete a second time, which a history or a changelog shows.
+    if (record.value() == null
+        && partition.isAtFirstRecord()
+        && tables.reached(partition.partition()).containsValue(record.originalKafkaOffset())) {
+      lookBack(record, partition);
+    }
     router.begin(record, partition);
     try {
       converter.convert(record, router);
     } catch (BadRecordException e) {
-      if (record.value() == null && partition.lookBack(record.originalKafkaOffset())) {
-        throw new StaleWorkException(
-            "the tombstone at " + Coordinates.of(record) + " may follow its key's delete");
+      if (record.value() == null) {
+        lookBack(record, partition);
       }
       deadLetters.send(record, e);
       router.endRefused();
@@ -87,6 +95,13 @@ final class UncommittedWork {
       throw new TarnException("At " + Coordinates.of(record) + ": " + e.getMessage(), e);
     }
     router.end();
+  }
+
+  private static void lookBack(SinkRecord tombstone, PartitionProgress partition) {
+    if (partition.lookBack(tombstone.originalKafkaOffset())) {
+      throw new StaleWorkException(
+          "the tombstone at " + Coordinates.of(tombstone) + " may follow its key's delete");
+    }
   }
 
   /**
@@ -114,6 +129,7 @@ final class UncommittedWork {
               share,
               converter,
               memory,
+              inputCheck,
               new TablePipeline(table, share, jobs, memory, deadLetters));
       sinks.put(name, sink);
     }

@@ -3,187 +3,145 @@ package io.tarn.connect.input;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import io.tarn.store.TableStore;
 import io.tarn.store.environment.Clock;
-import io.tarn.store.storage.Storage;
+import io.tarn.store.environment.Environment;
 import io.tarn.store.storage.StorageException;
-import io.tarn.table.TableName;
-import io.tarn.table.TarnException;
-import java.util.*;
-import java.util.function.Function;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
- * Stops a task whose stored offsets no longer mean what they did, by asking the input's cluster.
- * Without {@link InputOptions#BOOTSTRAP_SERVERS} it does nothing. For the task's thread.
+ * Decides where a task's partitions start, and stops the task when its offsets no longer mean what
+ * they did, by asking the warehouse and the input's cluster. For the task's thread.
  *
  * <p>A consumer can slip from a topic into its namesake, or over deleted records, at any fetch. So
  * the check that counts comes after records are taken and before they are committed.
  */
-public final class InputCheck implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(InputCheck.class);
+public final class InputCheck {
   private static final long IDLE_CHECK_MILLIS = 10_000;
   private static final long TRANSACTIONS_CHECK_MILLIS = 300_000;
+  private static final long CHECKPOINT_BUDGET_MILLIS = 100;
+  private static final long LAST_CHECKPOINT_BUDGET_MILLIS = 3000;
 
-  private final @Nullable InputCluster cluster;
+  private final InputCluster cluster;
   private final InputProgress progress;
   private final Clock clock;
+  private final ConnectorFolder folder;
+  private final Checkpointer checkpointer;
+  private final Starter starter;
   private final TopicCheck topics;
+  private final GapCheck gaps;
+  private final AbortedRecords aborted;
+  private final SharedWarehouseCheck sharing;
   private final boolean checksRetention;
-  private final Set<TopicPartition> unchecked = new HashSet<>();
   private final Map<TopicPartition, Long> nextTransactionsCheck = new HashMap<>();
   private long nextCheck = Long.MIN_VALUE;
 
-  public static InputCheck of(
+  public InputCheck(
+      InputCluster cluster,
+      boolean readsCommitted,
       Map<String, String> settings,
       InputRules rules,
       InputProgress progress,
-      Clock clock,
-      Storage storage,
-      Function<TableName, TableStore> tables) {
-    boolean on = !InputOptions.BOOTSTRAP_SERVERS.in(settings).isEmpty();
-    return new InputCheck(
-        on ? new KafkaInputCluster(settings) : null,
-        settings,
-        rules,
-        progress,
-        clock,
-        storage,
-        tables);
-  }
-
-  InputCheck(
-      @Nullable InputCluster cluster,
-      Map<String, String> settings,
-      InputRules rules,
-      InputProgress progress,
-      Clock clock,
-      Storage storage,
-      Function<TableName, TableStore> tables) {
+      Markers markers,
+      FedTables fed,
+      Environment environment) {
     this.cluster = cluster;
     this.progress = progress;
-    this.clock = clock;
-    topics = new TopicCheck(settings, rules, storage, tables);
+    clock = environment.clock();
+    folder = markers.folder();
+    HoldingsReader holdings = new HoldingsReader(rules, markers);
+    checkpointer = new Checkpointer(folder, fed, clock);
+    starter = new Starter(cluster, settings, folder, holdings, checkpointer, fed);
+    topics = new TopicCheck(cluster, settings, folder, holdings);
+    gaps = new GapCheck(cluster, checkpointer, fed, clock);
+    aborted = new AbortedRecords(cluster, progress, clock, readsCommitted, settings);
+    sharing = new SharedWarehouseCheck(folder, environment);
     checksRetention = InputOptions.CHECK_RETENTION.in(settings);
   }
 
-  /** They are checked by the next {@link #tend}, where a failure can be retried. */
-  public void open(Collection<TopicPartition> partitions) {
-    if (cluster != null) {
-      unchecked.addAll(partitions);
+  /**
+   * Starts the partitions that have been opened, and says whether there were any. Must precede the
+   * taking of records.
+   */
+  public boolean tend() {
+    boolean starts = !progress.allStarted();
+    if (starts || (clock.ticks() >= nextCheck && !progress.all().isEmpty())) {
+      checkAndStart();
     }
+    checkpointer.writeDue(CHECKPOINT_BUDGET_MILLIS);
+    return starts;
   }
 
-  /** Must precede the taking of records. */
-  public void tend() {
-    if (cluster == null || (unchecked.isEmpty() && clock.ticks() < nextCheck)) {
-      return;
+  private void checkAndStart() {
+    List<PartitionProgress> opened =
+        progress.all().stream().filter(open -> !open.isStarted()).toList();
+    Map<String, InputTopic> known = checkTopics();
+    sharing.check(cluster.groupOffsets());
+    if (!opened.isEmpty()) {
+      for (String name : InputProgress.topicsOf(opened)) {
+        if (!known.containsKey(name)) {
+          throw new StorageException(
+              "The input's cluster has no topic %s. If %s is set, it must name the cluster that the connector reads."
+                  .formatted(name, InputOptions.BOOTSTRAP_SERVERS.key()),
+              null);
+        }
+      }
+      aborted.opened(InputProgress.partitionsOf(opened));
+      starter.start(opened, known);
     }
-    Set<TopicPartition> open = openPartitions();
-    unchecked.retainAll(open);
-    nextTransactionsCheck.keySet().retainAll(open);
-    Map<String, InputTopic> known = checkTopics(cluster);
-    if (!unchecked.isEmpty()) {
-      checkOpened(cluster, known);
-      unchecked.clear();
-    }
+    gaps.sample(existing(known).toList());
+    nextCheck = clock.ticks() + IDLE_CHECK_MILLIS;
+  }
+
+  public AbortedRecords.Screened screen(List<SinkRecord> records) {
+    return aborted.screen(records);
   }
 
   /** Must follow the taking of records, and precede their commit. */
   public void beforeCommit() {
-    if (cluster == null) {
-      return;
-    }
-    Map<String, InputTopic> known = checkTopics(cluster);
+    Map<String, InputTopic> known = checkTopics();
     // What was read from a topic that has since been deleted is still good.
-    List<PartitionProgress> read =
-        progress.all().stream()
-            .filter(
-                open -> known.containsKey(open.partition().topic()) && open.next() > open.safe())
-            .toList();
+    List<PartitionProgress> read = existing(known).filter(PartitionProgress::hasRead).toList();
+    learnOfTransactions(read, known);
     if (checksRetention) {
-      learnOfTransactions(cluster, read, known);
-      checkGaps(
-          cluster, read.stream().filter(open -> open.gaps().first() != Gaps.NONE).toList(), known);
+      gaps.check(read, known);
     }
+    aborted.check(read);
     read.forEach(open -> open.gaps().clear());
   }
 
-  /** Whether the group must not be given the partition's offset, which could hide a loss. */
-  public boolean holdsBack(PartitionProgress partition) {
-    return cluster != null
-        && (unchecked.contains(partition.partition())
-            || partition.gaps().first() < partition.safe());
+  /** As {@link #beforeCommit}, in the middle of a batch. */
+  public void beforeTruncate() {
+    aborted.requireCommitted();
+    beforeCommit();
   }
 
-  private Set<TopicPartition> openPartitions() {
-    return progress.all().stream().map(PartitionProgress::partition).collect(toSet());
+  private Stream<PartitionProgress> existing(Map<String, InputTopic> known) {
+    return progress.all().stream()
+        .filter(open -> open.isStarted() && known.containsKey(open.partition().topic()));
   }
 
-  private Map<String, InputTopic> checkTopics(InputCluster cluster) {
-    Set<String> names = openPartitions().stream().map(TopicPartition::topic).collect(toSet());
-    Map<String, InputTopic> known = names.isEmpty() ? Map.of() : topics.check(cluster, names);
-    nextCheck = clock.ticks() + IDLE_CHECK_MILLIS;
-    return known;
+  private Map<String, InputTopic> checkTopics() {
+    folder.requireSameWarehouse();
+    return topics.check(InputProgress.topicsOf(progress.all()));
   }
 
-  private void checkOpened(InputCluster cluster, Map<String, InputTopic> known) {
-    Set<String> names = unchecked.stream().map(TopicPartition::topic).collect(toSet());
-    for (String name : names) {
-      if (!known.containsKey(name)) {
-        throw new StorageException(
-            "The cluster at %s has no topic %s. It must be the cluster that the connector reads."
-                .formatted(InputOptions.BOOTSTRAP_SERVERS.key(), name),
-            null);
-      }
-    }
-    // In this order, another task's progress cannot look like a loss.
-    Map<TopicPartition, Long> starts = cluster.starts(unchecked);
-    ReadSoFar read = topics.readSoFar(cluster, names);
-    Map<TopicPartition, Long> ends = cluster.ends(unchecked);
-    for (PartitionProgress open : progress.all()) {
-      TopicPartition partition = open.partition();
-      if (unchecked.contains(partition)) {
-        requireWithinEnd(
-            partition, read.highestStored(partition), requireNonNull(ends.get(partition)));
-        long start = requireNonNull(starts.get(partition));
-        requireRetained(
-            partition, read.next(partition), start, requireNonNull(known.get(partition.topic())));
-        open.gaps().startAt(read.next(partition), start);
-      }
-    }
-  }
-
-  private static void requireWithinEnd(TopicPartition partition, long stored, long end) {
-    if (stored > end) {
-      throw new TarnException(
-          "A table is at offset %d of topic %s, partition %d, which ends at %d. The topic was recreated or has lost records, and its next ones would be skipped. %s"
-              .formatted(stored, partition.topic(), partition.partition(), end, TopicCheck.RESET));
-    }
-  }
-
-  private void requireRetained(TopicPartition partition, long next, long start, InputTopic topic) {
-    if (next == PartitionProgress.UNKNOWN || next >= start) {
-      return;
-    }
-    if (checksRetention && start - next > topic.trailingOffsets()) {
-      throw deleted(partition, next, start);
-    }
-    LOG.warn(
-        "Going on from offset {} of {}, though it was read only up to {}", start, partition, next);
-  }
-
-  private void learnOfTransactions(
-      InputCluster cluster, List<PartitionProgress> read, Map<String, InputTopic> known) {
+  private void learnOfTransactions(List<PartitionProgress> read, Map<String, InputTopic> known) {
     long now = clock.ticks();
     Set<TopicPartition> due =
         read.stream()
+            .filter(
+                open ->
+                    open.gaps().any()
+                        || now >= nextTransactionsCheck.getOrDefault(open.partition(), now))
             .map(PartitionProgress::partition)
             .filter(partition -> !requireNonNull(known.get(partition.topic())).transactional())
-            .filter(partition -> now >= nextTransactionsCheck.getOrDefault(partition, now))
             .collect(toSet());
     if (!due.isEmpty()) {
       cluster.withTransactions(due).stream()
@@ -195,46 +153,36 @@ public final class InputCheck implements AutoCloseable {
     }
   }
 
-  private static void checkGaps(
-      InputCluster cluster, List<PartitionProgress> gapped, Map<String, InputTopic> known) {
-    if (gapped.isEmpty()) {
-      return;
-    }
-    Map<TopicPartition, Long> starts =
-        cluster.starts(gapped.stream().map(PartitionProgress::partition).collect(toSet()));
-    for (PartitionProgress open : gapped) {
-      long start = requireNonNull(starts.get(open.partition()));
-      if (open.gaps().reachBelow(start, requireNonNull(known.get(open.partition().topic())))) {
-        throw open.gaps().onlyOfReplay(start)
-            ? deletedBeforeReplay(open.partition(), open.gaps().first(), start)
-            : deleted(open.partition(), open.gaps().first(), start);
-      }
-    }
+  public void workDropped() {
+    aborted.workDropped();
   }
 
-  private static TarnException deleted(TopicPartition partition, long from, long start) {
-    return new TarnException(
-        "Topic %s, partition %d, now starts at offset %d, and the connector had read it only up to %d. Records were deleted before they reached their table. To go on without them, stop the connector and set this offset to %d through Connect's REST API. Then have the source send its rows again, and run 'tarn sweep'."
-            .formatted(partition.topic(), partition.partition(), start, from, start));
+  /** The metadata for the group's offsets. */
+  public String stamp() {
+    return sharing.stamp();
   }
 
-  /** Moving the offset would not do as a remedy: the topic's other tables would go back too. */
-  private static TarnException deletedBeforeReplay(
-      TopicPartition partition, long from, long start) {
-    return new TarnException(
-        "A rollback wants topic %s, partition %d, again from offset %d, but it now starts at %d, so records of that table may have been deleted. To go on with the rest, set %s=false until the table has a record from that partition. Then have the source send its rows again, and run 'tarn sweep'."
-            .formatted(
-                partition.topic(),
-                partition.partition(),
-                from,
-                start,
-                InputOptions.CHECK_RETENTION.key()));
+  /** Arranges for the new table to get its earlier records when the partitions start again. */
+  public void refill(NewTableException cause) {
+    starter.refill(cause.partition(), cause.table());
   }
 
-  @Override
-  public void close() {
-    if (cluster != null) {
-      cluster.close();
-    }
+  /** The next {@link #tend} starts every partition from the warehouse again. */
+  public void reopen() {
+    checkpointer.forget(any -> true);
+    topics.forget();
+    sharing.restart();
+    progress.all().forEach(PartitionProgress::reopen);
+  }
+
+  /** Tells the partitions' next owners how far they have been read. */
+  public void handOver(Collection<TopicPartition> partitions) {
+    checkpointer.writeLast(Set.copyOf(partitions), LAST_CHECKPOINT_BUDGET_MILLIS);
+  }
+
+  public void close(Collection<TopicPartition> partitions) {
+    Set<TopicPartition> closed = Set.copyOf(partitions);
+    checkpointer.forget(open -> closed.contains(open.partition()));
+    nextTransactionsCheck.keySet().removeAll(closed);
   }
 }

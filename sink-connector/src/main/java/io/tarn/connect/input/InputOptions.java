@@ -30,21 +30,32 @@ public final class InputOptions {
       Option.text(
           "tarn.input.bootstrap.servers",
           "",
-          "The brokers that the connector reads. With them, tasks stop when a topic is recreated, fails over, loses unread records or gains partitions. `tarn.input.kafka.<setting>` sets any other setting of this admin client, such as SASL or TLS.");
+          "The brokers that the connector reads, for a runtime that hides them from Tarn. By default the checks of the input use the brokers and credentials of the task's own consumer. `tarn.input.kafka.<setting>` sets any other client setting for them, such as SASL or TLS.");
+  public static final Option<Boolean> MIDSTREAM =
+      Option.flag(
+          "tarn.input.start.midstream",
+          false,
+          "Lets the connector begin a partition whose first records are gone. Its tables then lack every row that the source has not sent since.");
+
   public static final Option<Boolean> CHECK_RETENTION =
       Option.flag(
           "tarn.input.check.retention",
           true,
-          "With those brokers, stops the task when records were deleted before it read them.");
+          "Stops the task when retention or compaction has removed records that a table needs. Turn it off only to get past such a stop.");
   public static final Option<Boolean> CHECK_PARTITIONS =
       Option.flag(
           "tarn.input.check.partitions",
           true,
-          "With those brokers, stops the task when a topic gains partitions while it has unread records, and a table of its relies on Kafka's order.");
+          "Stops the task when a topic gains partitions while it has unread records, and a table of its relies on Kafka's order. Turn it off only to get past such a stop.");
 
   public static final List<Option<?>> ALL =
       List.of(
-          OTHER_OFFSETS, BOOTSTRAP_SERVERS, CHECK_RETENTION, CHECK_PARTITIONS, CHECK_TIMESTAMPS);
+          MIDSTREAM,
+          OTHER_OFFSETS,
+          BOOTSTRAP_SERVERS,
+          CHECK_RETENTION,
+          CHECK_PARTITIONS,
+          CHECK_TIMESTAMPS);
 
   public static final String CLIENT_PREFIX = "tarn.input.kafka.";
 
@@ -53,16 +64,16 @@ public final class InputOptions {
   private InputOptions() {}
 
   /** Refuses a key under {@link #CLIENT_PREFIX} that would have no effect. */
-  public static void checkClientSetting(String key, Map<String, String> settings) {
-    if (key.equals(CLIENT_PREFIX + SERVERS) || BOOTSTRAP_SERVERS.in(settings).isEmpty()) {
+  public static void checkClientSetting(String key) {
+    if (key.equals(CLIENT_PREFIX + SERVERS)) {
       throw new TarnException(
           "%s has no effect. The input's brokers go in %s."
               .formatted(key, BOOTSTRAP_SERVERS.key()));
     }
   }
 
-  /** The admin client's settings, which may hold secrets. */
-  static Map<String, String> clientSettings(Map<String, String> settings) {
+  /** The client settings that the user gave for the input, which may hold secrets. */
+  public static Map<String, String> clientSettings(Map<String, String> settings) {
     Map<String, String> client = new HashMap<>();
     settings.forEach(
         (key, value) -> {
@@ -70,7 +81,7 @@ public final class InputOptions {
             client.put(key.substring(CLIENT_PREFIX.length()), value);
           }
         });
-    client.put(SERVERS, BOOTSTRAP_SERVERS.in(settings));
+    BOOTSTRAP_SERVERS.ifSet(settings).ifPresent(brokers -> client.put(SERVERS, brokers));
     return client;
   }
 }

@@ -1,9 +1,11 @@
 package io.tarn.connect.input;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +28,27 @@ public final class InputProgress {
     return open.values();
   }
 
+  static Set<TopicPartition> partitionsOf(Collection<PartitionProgress> some) {
+    return some.stream().map(PartitionProgress::partition).collect(toSet());
+  }
+
+  static Set<String> topicsOf(Collection<PartitionProgress> some) {
+    return some.stream().map(open -> open.partition().topic()).collect(toSet());
+  }
+
+  public Set<TopicPartition> partitions() {
+    return partitionsOf(open.values());
+  }
+
+  public boolean allStarted() {
+    for (PartitionProgress progress : open.values()) {
+      if (!progress.isStarted()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** Null if the record's partition is not open. */
   public @Nullable PartitionProgress of(SinkRecord record) {
     String topic = record.originalTopic();
@@ -39,12 +62,12 @@ public final class InputProgress {
   }
 
   /** Takes the worker's own positions. They are wrong while a seek is pending. */
-  public void follow(Map<TopicPartition, OffsetAndMetadata> consumed) {
+  public void follow(Map<TopicPartition, Long> consumed) {
     consumed.forEach(
         (partition, position) -> {
           PartitionProgress progress = open.get(partition);
-          if (progress != null) {
-            progress.skipTo(position.offset());
+          if (progress != null && progress.isStarted()) {
+            progress.skipTo(position);
           }
         });
   }
@@ -64,11 +87,11 @@ public final class InputProgress {
     positions.forEach(PartitionProgress::advanceSafe);
   }
 
-  /** Partitions that have delivered nothing yet have none, and need no seek. */
+  /** Partitions that have not been started have none. */
   public Map<TopicPartition, Long> safeOffsets() {
     Map<TopicPartition, Long> offsets = new LinkedHashMap<>();
     for (PartitionProgress progress : open.values()) {
-      if (progress.safe() != PartitionProgress.UNKNOWN) {
+      if (progress.isStarted()) {
         offsets.put(progress.partition(), progress.safe());
       }
     }

@@ -5,7 +5,7 @@ package io.tarn.connect.input;
  *
  * @param transactional whether it has been seen to hold transactions, whose markers take offsets
  */
-record InputTopic(String cluster, String id, int partitions, boolean transactional) {
+public record InputTopic(String cluster, String id, int partitions, boolean transactional) {
   InputTopic withPartitions(int count) {
     return new InputTopic(cluster, id, count, transactional);
   }

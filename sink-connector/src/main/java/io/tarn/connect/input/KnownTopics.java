@@ -2,57 +2,42 @@ package io.tarn.connect.input;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarn.store.json.Json;
-import io.tarn.store.storage.Storage;
-import io.tarn.table.TarnException;
 
 /** A file beside each topic's markers, which says what topic the connector's offsets belong to. */
 final class KnownTopics {
-  private static final int VERSION = 1;
+  private final ConnectorFolder folder;
 
-  private final Storage storage;
-  private final Markers markers;
-
-  KnownTopics(Storage storage, Markers markers) {
-    this.storage = storage;
-    this.markers = markers;
+  KnownTopics(ConnectorFolder folder) {
+    this.folder = folder;
   }
 
   /** The topic as it is known. If it is not, {@code seen} becomes so. */
   InputTopic remember(String name, InputTopic seen) {
-    String path = path(name);
-    if (storage.status(path).isEmpty() && storage.publish(path, encode(seen))) {
-      return seen;
-    }
-    return Json.decode(storage.read(path), storage.locate(path), KnownTopics::decode);
+    return SideFiles.readOrCreate(
+        folder.storage(), path(name), KnownTopics::decode, () -> encode(seen));
   }
 
   void update(String name, InputTopic topic) {
-    storage.replace(path(name), encode(topic));
+    folder.storage().replace(path(name), Json.bytes(encode(topic)));
   }
 
   void forget(String name) {
-    storage.delete(path(name));
+    folder.storage().delete(path(name));
   }
 
   private String path(String name) {
-    return markers.folder(name) + "/.topic";
+    return folder.of(name) + "/.topic";
   }
 
-  private static byte[] encode(InputTopic topic) {
-    return Json.bytes(
-        Json.object()
-            .put("version", VERSION)
-            .put("cluster", topic.cluster())
-            .put("id", topic.id())
-            .put("partitions", topic.partitions())
-            .put("transactional", topic.transactional()));
+  private static JsonNode encode(InputTopic topic) {
+    return SideFiles.object()
+        .put("cluster", topic.cluster())
+        .put("id", topic.id())
+        .put("partitions", topic.partitions())
+        .put("transactional", topic.transactional());
   }
 
   private static InputTopic decode(JsonNode json) {
-    long version = Json.number(json, "version");
-    if (version != VERSION) {
-      throw new TarnException("it has version " + version + ". Upgrade Tarn.");
-    }
     return new InputTopic(
         Json.text(json, "cluster"),
         Json.text(json, "id"),

@@ -1,24 +1,20 @@
 package io.tarn.connect.input;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tarn.store.TableStore;
+import io.tarn.store.json.Json;
 import io.tarn.store.schema.SchemaOptions;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.storage.Storage;
 import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
-import java.io.IOException;
 import java.util.List;
-import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Files that say which tables a connector has fed from a topic. The consumer group may be ahead of
- * a quiet table, so only a marker can show that a table with consumed records has gone.
- * Thread-safe.
+ * Files that say which tables a connector has fed from a topic. Reading may be far ahead of a quiet
+ * table, so only a marker can show that a table with consumed records has gone. Thread-safe.
  */
 public final class Markers {
   /** A table, and the id that it had when the topic first fed it. */
@@ -29,57 +25,80 @@ public final class Markers {
     }
   }
 
-  private static final ObjectMapper JSON = new ObjectMapper();
-  private static final int VERSION = 1;
-  private static final String FOLDER = ".tarn/markers";
+  private record Stored(Marker marker, Scope scope) {}
 
+  private final ConnectorFolder folder;
   private final Storage storage;
-  private final String connector;
+  private final Function<TableName, TableStore> tables;
 
-  public Markers(Storage storage, String connector) {
-    this.storage = storage;
-    this.connector = connector;
+  public Markers(ConnectorFolder folder, Function<TableName, TableStore> tables) {
+    this.folder = folder;
+    this.tables = tables;
+    storage = folder.storage();
+  }
+
+  public ConnectorFolder folder() {
+    return folder;
+  }
+
+  TableStore table(TableName name) {
+    return tables.apply(name);
   }
 
   /** Must precede the topic's first commit to the table. */
-  public void write(String topic, TableStore table, TableSchema schema) {
-    String path = folder(topic) + "/" + fileName(table.name().toString());
-    if (storage.status(path).isEmpty()) {
-      String content =
-          JSON.createObjectNode()
-              .put("version", VERSION)
-              .put("connector", connector)
-              .put("table", table.name().toString())
-              .put("tableId", idOf(schema))
-              .toString();
-      storage.publish(path, content.getBytes(UTF_8));
-    }
-    Marker marker = read(path);
-    if (!marker.tableId().equals(idOf(schema))) {
-      throw gone(marker, topic);
+  public void write(String topic, TableName table, TableSchema schema) {
+    String path = folder.of(topic) + "/" + SideFiles.digest(table.toString());
+    Scope scope = folder.scope();
+    JsonNode content =
+        scope
+            .encode(SideFiles.object())
+            .put("connector", folder.connector())
+            .put("table", table.toString())
+            .put("tableId", idOf(schema));
+    Stored stored =
+        SideFiles.readOrCreate(storage, path, json -> decode(path, json), () -> content);
+    if (!stored.scope().equals(scope)) {
+      storage.replace(path, Json.bytes(content));
+    } else if (!stored.marker().tableId().equals(idOf(schema))) {
+      throw gone(stored.marker(), topic);
     }
   }
 
+  /** Leaves out the tables of a former naming, and those that went with a former warehouse. */
   public List<Marker> list(String topic) {
-    return markersIn(folder(topic)).toList();
+    Scope scope = folder.scope();
+    return storedIn(folder.of(topic))
+        .filter(stored -> stored.scope().naming().equals(scope.naming()))
+        .filter(
+            stored ->
+                stored.scope().equals(scope)
+                    || stored.marker().matches(tables.apply(stored.marker().table())))
+        .map(Stored::marker)
+        .toList();
+  }
+
+  /** The topic's markers of every scope. */
+  List<Marker> listEver(String topic) {
+    return storedIn(folder.of(topic)).map(Stored::marker).toList();
   }
 
   /** The topic's markers under every connector's name. */
   List<Marker> listOfAllConnectors(String topic) {
-    return files(FOLDER).flatMap(name -> markersIn(FOLDER + "/" + name + "/t-" + topic)).toList();
+    return folder
+        .names(ConnectorFolder.ALL)
+        .flatMap(
+            name ->
+                storedIn(
+                    ConnectorFolder.ALL + "/" + name + "/" + ConnectorFolder.TOPIC_PREFIX + topic))
+        .map(Stored::marker)
+        .toList();
   }
 
-  private Stream<Marker> markersIn(String folder) {
-    return files(folder).map(name -> read(folder + "/" + name));
-  }
-
-  /** The topics that have markers. */
-  public List<String> topics() {
-    return files(root()).toList();
-  }
-
-  public void delete(Marker marker) {
-    storage.delete(marker.path());
+  private Stream<Stored> storedIn(String topicFolder) {
+    return folder
+        .names(topicFolder)
+        .map(name -> topicFolder + "/" + name)
+        .flatMap(path -> SideFiles.read(storage, path, json -> decode(path, json)).stream());
   }
 
   public TarnException gone(Marker marker, String topic) {
@@ -88,41 +107,13 @@ public final class Markers {
             .formatted(marker.table(), topic, storage.locate(marker.path())));
   }
 
-  private Stream<String> files(String folder) {
-    // Temporary files start with a dot, and topic folders with a prefix of their own.
-    return storage.list(folder).stream()
-        .map(Storage.Entry::name)
-        .filter(name -> !name.startsWith("."))
-        .map(name -> name.replaceFirst("^t-", ""))
-        .sorted();
+  private Stored decode(String path, JsonNode json) {
+    return new Stored(
+        new Marker(path, TableName.parse(Json.text(json, "table")), Json.text(json, "tableId")),
+        json.has("warehouse") ? Scope.decode(json) : folder.inherited());
   }
 
-  private Marker read(String path) {
-    try {
-      JsonNode json = JSON.readTree(storage.read(path));
-      return new Marker(
-          path,
-          TableName.parse(json.required("table").asText()),
-          json.required("tableId").asText());
-    } catch (IOException | IllegalArgumentException e) {
-      throw new TarnException("The marker " + storage.locate(path) + " is corrupt. Delete it.", e);
-    }
-  }
-
-  String root() {
-    return FOLDER + "/" + fileName(connector);
-  }
-
-  String folder(String topic) {
-    return root() + "/t-" + topic;
-  }
-
-  /** Names can be any text of any length. */
-  private static String fileName(String name) {
-    return UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString();
-  }
-
-  private static String idOf(TableSchema schema) {
+  public static String idOf(TableSchema schema) {
     return schema.options().getOrDefault(SchemaOptions.TABLE_ID, "");
   }
 }

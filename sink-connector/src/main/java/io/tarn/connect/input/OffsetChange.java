@@ -1,5 +1,7 @@
 package io.tarn.connect.input;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarn.connect.input.Markers.Marker;
 import io.tarn.store.TableStore;
 import io.tarn.store.commit.Commit;
@@ -17,12 +19,14 @@ import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BiFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +36,17 @@ public final class OffsetChange {
   private final Environment environment;
   private final InputRules rules;
   private final String connector;
+  private final ConnectorFolder folder;
   private final Markers markers;
 
-  public OffsetChange(Storage storage, Environment environment, InputRules rules) {
+  public OffsetChange(
+      Storage storage, Environment environment, Map<String, String> settings, InputRules rules) {
     this.storage = storage;
     this.environment = environment;
     this.rules = rules;
     connector = rules.connector();
-    markers = new Markers(storage, connector);
+    folder = new ConnectorFolder(storage, environment, settings);
+    markers = new Markers(folder, name -> new TableStore(storage, name, environment));
   }
 
   /** A null offset resets its partition. */
@@ -49,12 +56,13 @@ public final class OffsetChange {
         (partition, offset) ->
             offsets.put(new InputPartition(partition.topic(), partition.partition()), offset));
     boolean reset = offsets.values().stream().allMatch(Objects::isNull);
-    Set<String> topics = new TreeSet<>(offsets.isEmpty() ? markers.topics() : List.of());
+    Set<String> topics = new TreeSet<>(offsets.isEmpty() ? folder.topics() : List.of());
     offsets.keySet().forEach(partition -> topics.add(partition.topic()));
     Map<TableName, TableStore> tables = new TreeMap<>();
     List<Marker> ofLostTables = new ArrayList<>();
-    for (Marker marker : topics.stream().flatMap(topic -> markers.list(topic).stream()).toList()) {
-      TableStore table = new TableStore(storage, marker.table(), environment);
+    for (Marker marker :
+        topics.stream().flatMap(topic -> markers.listEver(topic).stream()).toList()) {
+      TableStore table = markers.table(marker.table());
       if (marker.matches(table)) {
         tables.putIfAbsent(marker.table(), table);
       } else {
@@ -69,17 +77,93 @@ public final class OffsetChange {
         .flatMap(topic -> times.partitions(topic).stream())
         .filter(partition -> offsets.isEmpty() || offsets.containsKey(partition))
         .forEach(times::reset);
-    new ResetStamp(storage, markers).renew(environment.newId());
+    // Worked out from the tables' offsets, which are about to go.
+    Map<TopicPartition, Checkpoint> resets = new HashMap<>();
+    topics.forEach(topic -> resets.putAll(checkpointsOfReset(topic, request)));
+    new ResetStamp(folder).renew(environment.newId());
+    Checkpoints checkpoints = new Checkpoints(folder);
+    resets.forEach(checkpoints::write);
     tables.values().forEach(table -> commit(table, topics, offsets));
-    ofLostTables.forEach(markers::delete);
+    topics.forEach(topic -> checkpointsOfMove(topic, request).forEach(checkpoints::write));
+    ofLostTables.forEach(marker -> storage.delete(marker.path()));
     // A topic may have been replaced, once no offset of the old one is left.
-    KnownTopics known = new KnownTopics(storage, markers);
+    KnownTopics known = new KnownTopics(folder);
     for (String topic : topics) {
       if (tables.values().stream()
           .allMatch(table -> unnamed(table, Set.of(topic), offsets.keySet()).isEmpty())) {
         known.forget(topic);
       }
     }
+  }
+
+  /**
+   * After a reset the tables keep their rows, so Kafka must still have only what they have not had.
+   * A table that is lost needs it all.
+   */
+  private Map<TopicPartition, Checkpoint> checkpointsOfReset(
+      String topic, Map<TopicPartition, Long> request) {
+    Set<TopicPartition> partitions = new HashSet<>();
+    if (request.isEmpty()) {
+      partitions.addAll(new Checkpoints(folder).read(topic, any -> true).keySet());
+      markers.list(topic).stream()
+          .flatMap(marker -> markers.table(marker.table()).findHead().stream())
+          .flatMap(head -> rules.stored(head.ledger()).keySet().stream())
+          .forEach(input -> partitions.add(new TopicPartition(input.topic(), input.partition())));
+    }
+    request.forEach(
+        (partition, offset) -> {
+          if (offset == null) {
+            partitions.add(partition);
+          }
+        });
+    boolean whole =
+        markers.list(topic).stream()
+            .allMatch(marker -> marker.matches(markers.table(marker.table())));
+    return checkpoints(
+        topic,
+        partitions,
+        (partition, held) ->
+            new Checkpoint(
+                0,
+                whole ? held.readUpTo(0) : 0,
+                Map.of(),
+                folder.filters(),
+                false,
+                Checkpoint.FRESH,
+                true));
+  }
+
+  /** The user vouches for all that lies before an offset. */
+  private Map<TopicPartition, Checkpoint> checkpointsOfMove(
+      String topic, Map<TopicPartition, Long> request) {
+    Set<TopicPartition> partitions = new HashSet<>(request.keySet());
+    partitions.removeIf(partition -> request.get(partition) == null);
+    return checkpoints(
+        topic,
+        partitions,
+        (partition, held) -> {
+          long offset = requireNonNull(request.get(partition));
+          long origin =
+              held.checkpoint()
+                  .map(Checkpoint::origin)
+                  .orElse(held.tables().isEmpty() ? offset : 0);
+          return Checkpoint.at(Math.min(origin, offset), folder.filters())
+              .movedTo(offset, held.reached(), Checkpoint.FRESH);
+        });
+  }
+
+  private Map<TopicPartition, Checkpoint> checkpoints(
+      String topic,
+      Set<TopicPartition> partitions,
+      BiFunction<TopicPartition, Holdings, Checkpoint> checkpoint) {
+    partitions.removeIf(partition -> !partition.topic().equals(topic));
+    Map<TopicPartition, Checkpoint> checkpoints = new HashMap<>();
+    new HoldingsReader(rules, markers)
+        .read(topic, partitions, Map.of())
+        .partitions()
+        .forEach(
+            (partition, held) -> checkpoints.put(partition, checkpoint.apply(partition, held)));
+    return checkpoints;
   }
 
   private List<String> unnamed(TableStore table, Set<String> topics, Set<InputPartition> named) {
@@ -122,8 +206,8 @@ public final class OffsetChange {
   }
 
   /**
-   * Without an entry, a table takes whatever the group reads next. An entry stays only where it is
-   * below the new offset, since a quiet table is allowed to lag. The new epoch fences zombies.
+   * Without an entry, a table takes whatever is read next. An entry stays only where it is below
+   * the new offset, since a quiet table is allowed to lag. The new epoch fences zombies.
    */
   private Ledger change(Ledger ledger, Map<InputPartition, @Nullable Long> offsets) {
     Map<InputPartition, InputPosition> kept = new HashMap<>(ledger.inputs(connector));

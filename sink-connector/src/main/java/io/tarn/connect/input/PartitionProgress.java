@@ -1,8 +1,6 @@
 package io.tarn.connect.input;
 
-import io.tarn.table.TableName;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.OptionalLong;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +19,8 @@ public final class PartitionProgress {
   private long next = UNKNOWN;
   private boolean passedAny;
   private long lookedBackFrom = UNKNOWN;
-  private final Map<TableName, Long> replayedEpochs = new HashMap<>();
+  private boolean seekDue;
+  private boolean refiltered;
   private long holdAt = UNKNOWN;
   private boolean holdDue;
   private int holds;
@@ -36,12 +35,52 @@ public final class PartitionProgress {
     return partition;
   }
 
+  /** Says where reading begins. The consumer may be anywhere. */
+  void start(long offset, boolean afterOtherFilters) {
+    safe = offset;
+    refiltered = afterOtherFilters;
+    seekDue = true;
+  }
+
+  /** Until it is, none of its records may be taken. */
+  public boolean isStarted() {
+    return safe != UNKNOWN;
+  }
+
+  void reopen() {
+    rewind();
+    safe = UNKNOWN;
+    lookedBackFrom = UNKNOWN;
+    holdAt = UNKNOWN;
+    holdDue = false;
+  }
+
+  /** The offset at which reading begins, once, if the consumer has yet to be sent there. */
+  public OptionalLong takeSeek() {
+    boolean due = seekDue && isStarted();
+    seekDue = false;
+    return due ? OptionalLong.of(safe) : OptionalLong.empty();
+  }
+
+  /** See {@link Checkpoint#refiltered}. */
+  public boolean isRefiltered() {
+    return refiltered;
+  }
+
+  /** Whether no record has been taken since reading last began. */
+  public boolean isAtFirstRecord() {
+    return !passedAny;
+  }
+
+  /** Whether the consumer has got anywhere beyond the safe offset. */
+  boolean hasRead() {
+    return next > safe || gaps.any();
+  }
+
   /** Notes a delivered record. False if it lies behind those already taken. */
   public boolean see(long offset) {
     gaps.note(Math.max(next, safe), offset);
-    if (safe == UNKNOWN || offset < safe) {
-      safe = offset;
-    }
+    safe = Math.min(safe, offset);
     return offset >= next;
   }
 
@@ -61,20 +100,6 @@ public final class PartitionProgress {
     }
     lookedBackFrom = offset;
     safe--;
-    return true;
-  }
-
-  /**
-   * Lowers the safe offset for a table's rollback, once. If this says yes, the caller must rewind.
-   * Before the first record nothing says where the group is, so it has to wait.
-   */
-  public boolean replay(TableName table, long epoch, long offset) {
-    if (safe == UNKNOWN || replayedEpochs.getOrDefault(table, -1L) >= epoch) {
-      return false;
-    }
-    replayedEpochs.put(table, epoch);
-    gaps.wantAgain(offset, safe);
-    safe = Math.min(safe, offset);
     return true;
   }
 
@@ -100,7 +125,11 @@ public final class PartitionProgress {
 
   public void startHold(long untilTicks) {
     holdDue = false;
-    heldUntil = untilTicks;
+    pauseUntil(untilTicks);
+  }
+
+  public void pauseUntil(long ticks) {
+    heldUntil = ticks;
   }
 
   public boolean isHeld(long nowTicks) {
@@ -134,15 +163,19 @@ public final class PartitionProgress {
   }
 
   /**
-   * The worker has got further than the records that reached us, as when a transform drops some.
+   * The worker has got further than the records that reached us, as when a transform drops some or
+   * a transaction ends.
    */
   void skipTo(long offset) {
-    see(offset);
-    next = Math.max(next, offset);
+    if (offset > Math.max(next, safe)) {
+      see(offset);
+      next = offset;
+    }
   }
 
   void rewind() {
     next = UNKNOWN;
     passedAny = false;
+    seekDue = false;
   }
 }

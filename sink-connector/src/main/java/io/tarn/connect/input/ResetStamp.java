@@ -16,9 +16,9 @@ public final class ResetStamp {
   private final Storage storage;
   private final String path;
 
-  public ResetStamp(Storage storage, Markers markers) {
-    this.storage = storage;
-    path = markers.root() + "/.reset";
+  public ResetStamp(ConnectorFolder folder) {
+    storage = folder.storage();
+    path = folder.root() + "/.reset";
   }
 
   /** Must precede the raising of the tables' epochs. */

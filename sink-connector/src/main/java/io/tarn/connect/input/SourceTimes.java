@@ -71,7 +71,9 @@ public final class SourceTimes {
   public void taken(PartitionProgress partition, long sourceMillis) {
     Track track = tracks.get(partition);
     if (track != null) {
-      track.taken = Math.max(track.taken, sourceMillis);
+      if (InputTimes.isCredible(sourceMillis, clock.millis())) {
+        track.taken = Math.max(track.taken, sourceMillis);
+      }
       track.busyAt = clock.ticks();
     }
   }

@@ -3,14 +3,14 @@ package io.tarn.connect.input;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import io.tarn.store.TableStore;
-import io.tarn.store.schema.SchemaOptions;
+import io.tarn.store.schema.TableSchema;
 import io.tarn.store.snapshot.TableState;
-import io.tarn.store.storage.Storage;
-import io.tarn.table.TableName;
+import io.tarn.store.write.WriteOptions;
 import io.tarn.table.TarnException;
 import java.util.*;
-import java.util.function.Function;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
@@ -23,37 +23,40 @@ final class TopicCheck {
 
   private static final Logger LOG = LoggerFactory.getLogger(TopicCheck.class);
 
-  private final InputRules rules;
+  private final InputCluster cluster;
   private final boolean checksPartitions;
-  private final Markers markers;
-  private final ResetStamp resets;
   private final KnownTopics files;
-  private final Function<TableName, TableStore> tables;
+  private final HoldingsReader holdings;
   private final Map<String, InputTopic> known = new HashMap<>();
 
   TopicCheck(
+      InputCluster cluster,
       Map<String, String> settings,
-      InputRules rules,
-      Storage storage,
-      Function<TableName, TableStore> tables) {
-    this.rules = rules;
+      ConnectorFolder folder,
+      HoldingsReader holdings) {
+    this.cluster = cluster;
+    this.holdings = holdings;
     checksPartitions = InputOptions.CHECK_PARTITIONS.in(settings);
-    markers = new Markers(storage, rules.connector());
-    resets = new ResetStamp(storage, markers);
-    files = new KnownTopics(storage, markers);
-    this.tables = tables;
+    files = new KnownTopics(folder);
+  }
+
+  /** The next check reads what the warehouse knows. */
+  void forget() {
+    known.clear();
   }
 
   /** Those of the topics that exist. Touches storage only for one that is new or has changed. */
-  Map<String, InputTopic> check(InputCluster cluster, Set<String> names) {
+  Map<String, InputTopic> check(Set<String> names) {
     known.keySet().retainAll(names);
     Map<String, InputTopic> checked = new HashMap<>();
-    cluster.describe(names).forEach((name, now) -> checked.put(name, check(cluster, name, now)));
+    if (!names.isEmpty()) {
+      cluster.describe(names).forEach((name, now) -> checked.put(name, check(name, now)));
+    }
     known.putAll(checked);
     return checked;
   }
 
-  private InputTopic check(InputCluster cluster, String name, InputTopic now) {
+  private InputTopic check(String name, InputTopic now) {
     InputTopic before = known.get(name);
     if (before == null || before.partitions() < now.partitions()) {
       before = files.remember(name, now);
@@ -72,7 +75,7 @@ final class TopicCheck {
       return before;
     }
     if (checksPartitions) {
-      requireOrderKept(cluster, name, before, now.partitions());
+      requireOrderKept(name, before, now.partitions());
     }
     LOG.info(
         "Topic {} has grown from {} to {} partitions", name, before.partitions(), now.partitions());
@@ -84,29 +87,21 @@ final class TopicCheck {
   /**
    * More partitions move keys, so a change may overtake an unread one in the key's old partition.
    */
-  private void requireOrderKept(InputCluster cluster, String name, InputTopic before, int count) {
-    Optional<TableState> ordered =
-        heads(Set.of(name)).stream()
-            .filter(
-                head ->
-                    head.schema().hasPrimaryKey()
-                        && head.schema().sequenceColumns().length == 0
-                        && !head.schema()
-                            .options()
-                            .containsKey(SchemaOptions.LOOKUP_SEQUENCE_FIELD))
-            .findFirst();
-    if (ordered.isEmpty()) {
-      return;
-    }
+  private void requireOrderKept(String name, InputTopic before, int count) {
     Set<TopicPartition> old =
         IntStream.range(0, before.partitions())
             .mapToObj(number -> new TopicPartition(name, number))
             .collect(toSet());
     Map<TopicPartition, Long> ends = cluster.ends(old);
     Map<TopicPartition, Long> starts = cluster.starts(old);
-    ReadSoFar read = readSoFar(cluster, Set.of(name));
+    HoldingsReader.Topic held = holdings.read(name, old, cluster.groupOffsets());
+    if (held.heads().stream().map(TableState::schema).noneMatch(TopicCheck::reliesOnOrder)) {
+      return;
+    }
     for (TopicPartition partition : old) {
-      long next = Math.max(read.next(partition), requireNonNull(starts.get(partition)));
+      long next =
+          requireNonNull(held.partitions().get(partition))
+              .readUpTo(requireNonNull(starts.get(partition)));
       if (requireNonNull(ends.get(partition)) - next > before.trailingOffsets()) {
         throw new TarnException(
             "Topic %s has grown from %d to %d partitions while it had unread records. Keys have moved, so an old change could be applied after a newer one. To go on, run the connector once with %s=false, and when it has caught up have the source send its rows again."
@@ -122,29 +117,7 @@ final class TopicCheck {
     return topic;
   }
 
-  ReadSoFar readSoFar(InputCluster cluster, Set<String> names) {
-    return new ReadSoFar(
-        cluster.groupOffsets(),
-        heads(names).stream().map(head -> rules.stored(head.ledger())).toList());
-  }
-
-  private List<TableState> heads(Set<String> names) {
-    return names.stream()
-        .flatMap(name -> markersOf(name).stream())
-        .map(Markers.Marker::table)
-        .distinct()
-        .flatMap(table -> tables.apply(table).findHead().stream())
-        .toList();
-  }
-
-  /**
-   * A renamed connector has no markers until it commits, so any name's stand in. Those may be of
-   * tables that it will never feed, which is why a reset ends this.
-   */
-  private List<Markers.Marker> markersOf(String topic) {
-    List<Markers.Marker> own = markers.list(topic);
-    return own.isEmpty() && rules.adopts() && !resets.wasEverRenewed()
-        ? markers.listOfAllConnectors(topic)
-        : own;
+  private static boolean reliesOnOrder(TableSchema schema) {
+    return schema.hasPrimaryKey() && WriteOptions.orderingColumns(schema).length == 0;
   }
 }

@@ -1,5 +1,6 @@
 package io.tarn.connect.settings;
 
+import io.tarn.connect.host.ErrorTolerance;
 import io.tarn.connect.input.InputOptions;
 import io.tarn.log.kafka.KafkaFailures;
 import io.tarn.log.settings.Endpoint;
@@ -52,6 +53,8 @@ public final class Reachability {
       Map<String, String> settings, Environment environment) {
     SettingsCheck check = SettingsCheck.of(settings);
     Map<String, String> problems = new TreeMap<>(check.problems());
+    ErrorTolerance.problem(check.sound().all())
+        .ifPresent(problem -> problems.putIfAbsent(ErrorTolerance.KEY, problem));
     int timeout = TIMEOUT.in(check.sound().all());
     List<Probe> probes =
         probes(check).stream().filter(probe -> !problems.containsKey(probe.key())).toList();
@@ -125,7 +128,7 @@ public final class Reachability {
           new Probe(
               InputOptions.BOOTSTRAP_SERVERS.key(),
               "the input's cluster",
-              () -> askInput(input, settings.all())));
+              () -> askInput(settings.all())));
     }
     Set<Endpoint> asked = new HashSet<>();
     check
@@ -156,15 +159,8 @@ public final class Reachability {
     }
   }
 
-  private static void askInput(String brokers, Map<String, String> settings) {
-    Map<String, Object> client = new HashMap<>();
-    settings.forEach(
-        (key, value) -> {
-          if (key.startsWith(InputOptions.CLIENT_PREFIX)) {
-            client.put(key.substring(InputOptions.CLIENT_PREFIX.length()), value);
-          }
-        });
-    client.put(BROKERS, brokers);
+  private static void askInput(Map<String, String> settings) {
+    Map<String, Object> client = new HashMap<>(InputOptions.clientSettings(settings));
     Admin admin =
         KafkaFailures.create("the input", "the tarn.input settings", () -> Admin.create(client));
     try {

@@ -101,7 +101,7 @@ public final class SettingsCheck {
       return;
     }
     if (key.startsWith(InputOptions.CLIENT_PREFIX)) {
-      InputOptions.checkClientSetting(key, settings);
+      InputOptions.checkClientSetting(key);
       return;
     }
     Optional<Option<?>> own =

@@ -9,6 +9,7 @@ import io.tarn.store.column.BatchReader;
 import io.tarn.store.column.Values;
 import io.tarn.store.merge.BucketReader;
 import io.tarn.store.row.BucketId;
+import io.tarn.store.storage.Storage;
 import io.tarn.store.testing.FaultyStorage;
 import io.tarn.store.testing.MemoryStorage;
 import io.tarn.table.Field;
@@ -39,14 +40,19 @@ public final class FakeSite {
     config.put("tarn.table.name", "cdc.${table}");
     config.put("tarn.commit.interval.ms", "" + INTERVAL_MILLIS);
     config.put("tarn.worker.lookup.size", "0");
+    config.put("consumer.override.isolation.level", "read_committed");
   }
 
   /** A task on a worker of its own. */
   public FakeWorkerTask start(TopicPartition... partitions) {
+    return startOn(storage, partitions);
+  }
+
+  public FakeWorkerTask startOn(Storage disk, TopicPartition... partitions) {
     FakeWorkerTask task =
         new FakeWorkerTask(
             kafka,
-            new WorkerResources(threads.environment(), settings -> storage),
+            new WorkerResources(threads.environment(), settings -> disk),
             Map.copyOf(config));
     task.assign(List.of(partitions));
     return task;
@@ -81,8 +87,9 @@ public final class FakeSite {
 
   /** As Connect's REST API does for a stopped connector. A null offset resets the partition. */
   public void moveOffset(TopicPartition partition, Long offset) {
-    new OffsetChange(files, threads.environment(), new SinkSettings(config).inputRules())
+    new OffsetChange(files, threads.environment(), config, new SinkSettings(config).inputRules())
         .apply(Collections.singletonMap(partition, offset));
+    kafka.dropMetadata();
     kafka.groupOffsets.compute(partition, (same, old) -> offset);
   }
 

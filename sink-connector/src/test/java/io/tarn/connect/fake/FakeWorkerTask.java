@@ -2,7 +2,9 @@ package io.tarn.connect.fake;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarn.connect.host.Host;
 import io.tarn.connect.ingest.Ingestion;
+import io.tarn.connect.input.InputCluster;
 import io.tarn.connect.metrics.TaskMetrics;
 import io.tarn.connect.settings.SinkSettings;
 import io.tarn.connect.worker.WorkerResources;
@@ -14,10 +16,10 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.metrics.PluginMetrics;
@@ -43,13 +45,17 @@ public final class FakeWorkerTask implements SinkTaskContext {
   private final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
   private final Map<TopicPartition, Long> seeks = new HashMap<>();
   private final Set<TopicPartition> paused = new HashSet<>();
+  private final Map<TopicPartition, Long> polled = new HashMap<>();
+  private final boolean readsCommitted;
+  private String metadata = "";
   private long timeout = -1;
   private boolean commitRequested;
 
   public FakeWorkerTask(FakeKafka kafka, WorkerResources worker, Map<String, String> config) {
     this.kafka = kafka;
     this.config = config;
-    task = Ingestion.start(worker, new SinkSettings(config), this);
+    readsCommitted = "read_committed".equals(config.get("consumer.override.isolation.level"));
+    task = Ingestion.start(worker, new SinkSettings(config), this, new FakeHost());
   }
 
   public TaskMetrics metrics() {
@@ -59,6 +65,7 @@ public final class FakeWorkerTask implements SinkTaskContext {
   public void assign(Collection<TopicPartition> partitions) {
     applySeeks();
     partitions.forEach(partition -> positions.put(partition, kafka.groupOffset(partition)));
+    partitions.forEach(partition -> polled.put(partition, positions.get(partition)));
     task.open(partitions);
   }
 
@@ -78,20 +85,23 @@ public final class FakeWorkerTask implements SinkTaskContext {
     applySeeks();
     timeout = -1;
     List<SinkRecord> batch = new ArrayList<>();
-    Map<TopicPartition, Long> reached = new HashMap<>();
+    polled.clear();
     positions.forEach(
-        (partition, from) -> {
-          List<SinkRecord> records = kafka.records(partition);
-          int to = (int) Math.min(records.size(), from + mostPerPartition);
-          if (!paused.contains(partition) && from < to) {
-            records.subList(from.intValue(), to).stream()
-                .filter(Objects::nonNull)
-                .forEach(batch::add);
-            reached.put(partition, (long) to);
+        (partition, position) -> {
+          long from =
+              paused.contains(partition) ? position : Math.max(position, kafka.start(partition));
+          long end = readsCommitted ? kafka.stableEnd(partition) : kafka.end(partition);
+          long to = paused.contains(partition) ? from : Math.min(end, from + mostPerPartition);
+          for (long offset = from; offset < to; offset++) {
+            SinkRecord record = kafka.records(partition).get((int) offset);
+            if (record != null && (!readsCommitted || kafka.isCommitted(partition, offset))) {
+              batch.add(record);
+            }
           }
+          polled.put(partition, Math.max(from, to));
         });
     task.put(batch);
-    positions.putAll(reached);
+    positions.putAll(polled);
   }
 
   /** The offsets that the task allows, which a zombie could not commit. */
@@ -104,7 +114,12 @@ public final class FakeWorkerTask implements SinkTaskContext {
     partitions.forEach(
         partition -> current.put(partition, new OffsetAndMetadata(positions.get(partition))));
     Map<TopicPartition, Long> allowed = new HashMap<>();
-    task.preCommit(current).forEach((partition, offset) -> allowed.put(partition, offset.offset()));
+    task.preCommit(current)
+        .forEach(
+            (partition, offset) -> {
+              allowed.put(partition, offset.offset());
+              metadata = offset.metadata();
+            });
     allowed
         .entrySet()
         .removeIf(
@@ -132,7 +147,11 @@ public final class FakeWorkerTask implements SinkTaskContext {
   }
 
   public void commitOffsets() {
-    kafka.groupOffsets.putAll(preCommit());
+    commitOffsets(preCommit());
+  }
+
+  public void commitOffsets(Map<TopicPartition, Long> allowed) {
+    kafka.commit(config.get("name"), allowed, metadata);
   }
 
   public void stop() {
@@ -210,5 +229,35 @@ public final class FakeWorkerTask implements SinkTaskContext {
   @Override
   public PluginMetrics pluginMetrics() {
     throw new NoSuchMethodError("as on a 3.9 worker");
+  }
+
+  private final class FakeHost implements Host {
+    @Override
+    public InputCluster cluster() {
+      return new FakeCluster(kafka, config.get("name"));
+    }
+
+    @Override
+    public boolean readsCommitted() {
+      return readsCommitted;
+    }
+
+    @Override
+    public Map<TopicPartition, Long> positions(Set<TopicPartition> partitions) {
+      return partitions.stream().collect(Collectors.toMap(partition -> partition, polled::get));
+    }
+
+    @Override
+    public List<SinkRecord> restore(Collection<SinkRecord> records) {
+      return new ArrayList<>(records);
+    }
+
+    @Override
+    public Future<Void> flushDeadLetters() {
+      return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public void close() {}
   }
 }

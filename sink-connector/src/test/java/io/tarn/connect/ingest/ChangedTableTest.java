@@ -82,7 +82,7 @@ class ChangedTableTest {
 
   @ParameterizedTest(name = "committed by this task: {0}")
   @ValueSource(booleans = {true, false})
-  void aRollbackThatDeletesSnapshotsStopsTheTaskWithTheOffsetsToGoBackTo(boolean ownCommits) {
+  void aRollbackThatDeletesSnapshotsIsFilledAgainByTheRunningTask(boolean ownCommits) {
     FakeWorkerTask feeder = feed(1, 2);
     FakeWorkerTask task = ownCommits ? feeder : site.start(P0);
     task.poll(0);
@@ -90,11 +90,8 @@ class ChangedTableTest {
     site.files.replace(site.table("t").paths().latestHint(), new byte[] {'1'});
     site.files.delete(site.table("t").paths().snapshot(2));
     append(P0, "t", 3);
-    assertThatThrownBy(() -> site.drain(task))
-        .hasMessageContainingAll("rolled cdc.t back", "src.public.all-0 to 1");
+    site.drain(task);
 
-    kafka.groupOffsets.put(P0, 1L);
-    site.drain(site.start(P0));
     assertThat(site.rows("t")).containsExactlyInAnyOrder("1=x", "2=x", "3=x");
     assertThat(site.rows("bystander")).containsExactlyInAnyOrder("1=x", "2=x");
   }

@@ -1,273 +1,251 @@
 package io.tarn.connect.input;
 
-import static org.assertj.core.api.Assertions.*;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarn.store.TableStore;
-import io.tarn.store.commit.Commit;
-import io.tarn.store.commit.Committer;
-import io.tarn.store.environment.Environment;
-import io.tarn.store.snapshot.CommitKind;
-import io.tarn.store.snapshot.InputPartition;
-import io.tarn.store.snapshot.InputPosition;
-import io.tarn.store.storage.StorageException;
-import io.tarn.store.testing.Environments;
-import io.tarn.store.testing.FakeClock;
-import io.tarn.store.testing.MemoryStorage;
-import io.tarn.store.testing.TestSchemas;
-import io.tarn.table.TableName;
-import java.util.*;
-import java.util.stream.Collectors;
-import org.apache.kafka.common.TopicPartition;
+import io.tarn.connect.fake.Events;
+import io.tarn.connect.fake.FakeWorkerTask;
+import io.tarn.connect.settings.SinkSettings;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The cases that are hard to stage on a real cluster. */
-class InputCheckTest {
-  private static final TopicPartition P0 = new TopicPartition("in", 0);
-  private static final TopicPartition P1 = new TopicPartition("in", 1);
-
-  private final FakeClock clock = new FakeClock();
-  private final Environment environment = Environments.seeded(1, clock);
-  private final MemoryStorage storage = new MemoryStorage();
-  private final Cluster cluster = new Cluster();
-  private final Map<String, String> settings = new HashMap<>(Map.of("name", "sink"));
-  private InputProgress progress;
-  private InputCheck check;
-
-  private static final class Cluster implements InputCluster {
-    final Map<TopicPartition, Long> group = new HashMap<>();
-    InputTopic topic = new InputTopic("east", "first", 2, false);
-    long start;
-    long end = 100;
-    boolean transactions;
-
-    @Override
-    public Map<String, InputTopic> describe(Set<String> topics) {
-      return topic == null ? Map.of() : Map.of("in", topic);
-    }
-
-    @Override
-    public Map<TopicPartition, Long> starts(Set<TopicPartition> partitions) {
-      return partitions.stream().collect(Collectors.toMap(p -> p, p -> p.equals(P0) ? start : 0));
-    }
-
-    @Override
-    public Map<TopicPartition, Long> ends(Set<TopicPartition> partitions) {
-      return partitions.stream().collect(Collectors.toMap(p -> p, p -> p.equals(P0) ? end : 0));
-    }
-
-    @Override
-    public Map<TopicPartition, Long> groupOffsets() {
-      return group;
-    }
-
-    @Override
-    public Set<TopicPartition> withTransactions(Set<TopicPartition> partitions) {
-      return transactions ? partitions : Set.of();
-    }
-
-    @Override
-    public void close() {}
-  }
-
-  private void startTask() {
-    progress = new InputProgress();
-    check =
-        new InputCheck(
-            cluster,
-            settings,
-            rules(),
-            progress,
-            clock,
-            storage,
-            name -> new TableStore(storage, name, environment));
-    progress.open(List.of(P0));
-    check.open(List.of(P0));
-    check.tend();
-  }
-
-  private InputRules rules() {
-    return new InputRules(
-        settings.get("name"), InputOptions.OTHER_OFFSETS.in(settings), true, false);
-  }
-
-  private PartitionProgress partition() {
-    return progress.all().iterator().next();
-  }
-
-  private void take(long... offsets) {
-    for (long offset : offsets) {
-      partition().see(offset);
-      partition().pass(offset);
-    }
-  }
-
-  private void commit(long... offsets) {
-    take(offsets);
-    check.beforeCommit();
-    progress.markDurable(progress.positions());
-  }
-
-  private void store(String name, TopicPartition partition, long offset, String... options) {
-    TableStore table = new TableStore(storage, new TableName("db", name), environment);
-    table
-        .schemas()
-        .update(old -> old != null ? old : TestSchemas.of("id BIGINT, v INT", "id", "", options));
-    new Markers(storage, rules().connector()).write("in", table, table.head().schema());
-    var position =
-        Map.of(new InputPartition("in", partition.partition()), new InputPosition(offset, 0, ""));
-    new Committer(table, "test")
-        .commit(
-            Commit.builder(CommitKind.APPEND, table.head())
-                .ledger(ledger -> ledger.withPositions(rules().connector(), position))
-                .build());
-  }
+/** What happens to the input's topics, in the cases that are hard to stage on a real cluster. */
+class InputCheckTest extends InputStory {
+  private static final long HOUR = 3_600_000;
 
   @Test
   void aFailoverStopsTheTaskUntilEveryPartitionIsGivenAnOffset() {
-    startTask();
-    store("t", P0, 50);
-    store("t", P1, 50);
-    cluster.topic = new InputTopic("west", "mirrored", 2, false);
-    assertThatThrownBy(this::startTask)
-        .hasMessageContainingAll("cluster east", "cluster west", "all the topic's partitions");
+    send("t", 1, 2);
+    kafka.send(P1, null, Events.insert("t", 9, "x"));
+    site.drain(site.start(P0, P1));
 
-    OffsetChange change = new OffsetChange(storage, environment, rules());
-    change.apply(Map.of(P0, 20L));
-    assertThatThrownBy(this::startTask).hasMessageContaining("cluster west");
-    change.apply(Map.of(P0, 20L, P1, 70L));
-    assertThatCode(this::startTask).doesNotThrowAnyException();
+    kafka.topic = new InputTopic("west", "mirrored", 2, false);
+    assertStops("cluster east", "cluster west", "all the topic's partitions");
+    site.moveOffset(P0, 2L);
+    assertStops("cluster west");
+
+    new OffsetChange(
+            site.files,
+            site.threads.environment(),
+            site.config,
+            new SinkSettings(site.config).inputRules())
+        .apply(Map.of(P0, 2L, P1, 1L));
+    load("t", 3);
+    assertRows("t", 1, 2, 3, 9);
   }
 
   @Test
   void recordsOfANamesakeAreNotCommittedButThoseOfADeletedTopicAre() {
-    startTask();
-    cluster.topic = null;
-    commit(0, 1);
-    assertThatThrownBy(this::startTask)
-        .isInstanceOf(StorageException.class)
-        .hasMessageContaining("no topic in");
+    InputTopic first = kafka.topic;
+    FakeWorkerTask task = site.start(P0);
+    task.poll(0);
+    send("t", 1);
+    task.poll(1);
+    kafka.topic = null;
+    site.commit(task);
+    assertRows("t", 1);
 
-    cluster.topic = new InputTopic("east", "first", 2, false);
-    startTask();
-    cluster.topic = new InputTopic("east", "second", 2, false);
-    assertThatThrownBy(() -> commit(2, 3)).hasMessageContaining("recreated");
+    kafka.topic = first;
+    send("t", 2);
+    task.poll(1);
+    kafka.topic = new InputTopic("east", "second", 2, false);
+    assertThatThrownBy(() -> site.commit(task)).hasMessageContaining("recreated");
+    task.stop();
+    assertRows("t", 1);
+  }
+
+  @Test
+  void aTruncateOfANamesakeIsNotApplied() {
+    send("t", 1);
+    FakeWorkerTask task = site.start(P0);
+    site.drain(task);
+    kafka.topic = new InputTopic("east", "second", 2, false);
+    kafka.send(P0, null, Events.truncate("t"));
+
+    assertThatThrownBy(() -> task.poll(1)).hasMessageContaining("recreated");
+    site.threads.runAll();
+    assertRows("t", 1);
   }
 
   @Test
   void aTableBeyondTheEndOfItsTopicStopsTheTask() {
-    store("t", P0, 101);
-    assertThatThrownBy(this::startTask).hasMessageContainingAll("offset 101", "ends at 100");
+    load("t", 1, 2);
+    kafka.records(P0).remove(1);
+    assertStops("offset 2", "ends at 1");
   }
 
   @Test
-  void retentionIsMeasuredFromTheGroupOrElseFromTheBusiestTable() {
-    store("quiet", P0, 5);
-    store("busy", P0, 40);
-    cluster.start = 40;
-    startTask();
-    cluster.start = 41;
-    assertThatThrownBy(this::startTask).hasMessageContaining("only up to 40");
-    cluster.group.put(P0, 41L);
-    startTask();
+  void retentionStopsTheTaskUntilTheOffsetThatItNamesIsSet() {
+    load("t", 1);
+    send("t", 2, 3);
+    kafka.deleteBefore(P0, 2);
+    assertStops("starts at offset 2", "only up to 1", "set this offset to 2");
+    assertThat(kafka.groupOffset(P0)).isEqualTo(1);
 
-    cluster.group.put(P0, 2L);
-    cluster.start = 5;
-    startTask();
-    cluster.start = 6;
-    assertThatThrownBy(this::startTask).hasMessageContaining("only up to 5");
-    assertThat(check.holdsBack(partition())).isTrue();
-    settings.put("tarn.input.check.retention", "false");
-    startTask();
+    site.moveOffset(P0, 2L);
+    run();
+    assertRows("t", 1, 3);
+  }
+
+  @ParameterizedTest(name = "a record follows: {0}")
+  @ValueSource(booleans = {true, false})
+  void retentionThatOvertakesARunningTaskStopsIt(boolean follows) {
+    send("t", 1);
+    FakeWorkerTask task = site.start(P0);
+    site.drain(task);
+    send("t", 2, 3);
+    kafka.deleteBefore(P0, follows ? 2 : 3);
+
+    assertThatThrownBy(() -> site.drain(task)).hasMessageContaining("only up to 1");
+    task.stop();
+    assertRows("t", 1);
+    assertStops("only up to 1");
   }
 
   @Test
   void retentionIsMeasuredFromOffsetsThatAreYetToBeAdopted() {
-    store("t", P0, 40);
-    settings.put("name", "renamed");
-    settings.put("tarn.input.other.offsets", "adopt");
-    cluster.start = 40;
-    startTask();
-    cluster.start = 60;
-    assertThatThrownBy(this::startTask).hasMessageContaining("only up to 40");
+    load("t", 1, 2);
+    send("t", 3, 4);
+    kafka.groupOffsets.clear();
+    site.config.put("tarn.input.other.offsets", "adopt");
+    site.config.put("name", "late");
+    kafka.deleteBefore(P0, 3);
+    assertStops("only up to 2");
+
+    kafka.deleteBefore(P0, 2);
+    run();
+    assertRows("t", 1, 2, 3, 4);
   }
 
   @Test
-  void aReplayOfDeletedRecordsStopsTheTask() {
-    cluster.group.put(P0, 90L);
-    cluster.start = 60;
-    startTask();
-    commit(90);
-    partition().replay(new TableName("db", "t"), 1, 60);
-    progress.rewind();
-    commit(60, 61);
+  void aTableThatIsNotAdoptedStopsTheConnectorOnlyUntilItIsReset() {
+    load("retired", 1, 2);
+    kafka.records(P0).clear();
+    kafka.groupOffsets.clear();
+    site.config.put("tarn.input.other.offsets", "adopt");
+    site.config.put("name", "other");
+    assertStops("which ends at");
 
-    partition().replay(new TableName("db", "t"), 2, 40);
-    progress.rewind();
-    assertThatThrownBy(() -> commit(60))
-        .hasMessageContainingAll("rollback", "from offset 40", "check.retention=false");
-
-    cluster.start = 95;
-    progress.rewind();
-    assertThatThrownBy(() -> commit(95)).hasMessageContaining("set this offset to 95");
+    site.moveOffset(P0, null);
+    load("t", 3);
+    assertRows("t", 3);
   }
 
   @Test
-  void aTableThatIsNotAdoptedStopsTheConnectorOnlyUntilItCommitsOrIsReset() {
-    store("retired", P0, cluster.end + 1);
-    settings.put("tarn.input.other.offsets", "adopt");
-    settings.put("name", "reset");
-    assertThatThrownBy(this::startTask).hasMessageContaining("which ends at");
-    new OffsetChange(storage, environment, rules()).apply(Map.of());
-    startTask();
+  void aReplayOfDeletedRecordsStopsWithARemedyThatSparesTheOtherTables() {
+    load("t", 1);
+    load("t", 2, 3);
+    load("neighbour", 9);
+    rollBackWithTarn("t", 1);
+    kafka.deleteBefore(P0, 2);
+    assertStops("only up to 1", "tarn.input.check.retention=false");
 
-    settings.put("name", "committed");
-    assertThatThrownBy(this::startTask).hasMessageContaining("which ends at");
-    store("t", P0, 5);
-    startTask();
+    site.config.put("tarn.input.check.retention", "false");
+    run();
+    site.config.remove("tarn.input.check.retention");
+    run();
+    assertRows("t", 1, 3);
+    assertRows("neighbour", 9);
   }
 
   @Test
-  void theGapsOfCompactionPassAndThoseOfRetentionDoNot() {
-    startTask();
-    commit(3, 10, 11, 30);
-    cluster.start = 33;
-    commit(31, 32, 33, 40);
-    cluster.start = 42;
-    assertThatThrownBy(() -> commit(42))
-        .hasMessageContainingAll("starts at offset 42", "only up to 41");
+  void aResetNeedsOnlyWhatTheTablesHaveNotHad() {
+    load("t", 1, 2);
+    kafka.deleteBefore(P0, 2);
+    site.moveOffset(P0, null);
+    load("t", 3);
+    assertRows("t", 1, 2, 3);
+
+    send("t", 4, 5);
+    kafka.deleteBefore(P0, 4);
+    site.moveOffset(P0, null);
+    assertStops("only up to 3");
   }
 
   @Test
-  void aJumpBeforeTheFirstRecordIsKeptFromTheGroup() {
-    cluster.group.put(P0, 10L);
-    startTask();
-    cluster.start = 20;
-    take(20);
-    assertThat(check.holdsBack(partition())).isTrue();
-    assertThatThrownBy(check::beforeCommit).hasMessageContaining("only up to 10");
+  void aResetDoesNotLoadAPartOfADroppedTable() {
+    load("t", 1, 2);
+    kafka.deleteBefore(P0, 1);
+    site.files.deleteFolder("cdc.db/t");
+    site.moveOffset(P0, null);
+    assertStops("starts at offset 1", "midstream");
   }
 
   @Test
-  void aTransactionsMarkerMayBeDeletedButNoMore() {
-    cluster.transactions = true;
-    startTask();
-    commit(0, 1);
-    cluster.start = 3;
-    commit(3);
-    cluster.start = 6;
-    assertThatThrownBy(() -> commit(6)).hasMessageContaining("only up to 4");
+  void abortedRecordsAndMarkersMayBeDeletedButNoMore() {
+    kafka.begin(P0);
+    send("t", 1);
+    kafka.endTransaction(P0, true);
+    kafka.begin(P0);
+    send("t", 8, 9);
+    kafka.endTransaction(P0, false);
+    run();
+    kafka.deleteBefore(P0, kafka.end(P0));
+    run();
+
+    kafka.begin(P0);
+    send("t", 2);
+    kafka.endTransaction(P0, true);
+    kafka.deleteBefore(P0, kafka.end(P0));
+    assertStops("only up to 5");
   }
 
   @Test
   void moreUnreadPartitionsMatterOnlyWhereKafkasOrderDecides() {
-    startTask();
-    store("sequenced", P0, 50, "sequence.field=v");
-    cluster.topic = cluster.topic.withPartitions(3);
-    check.beforeCommit();
+    load("keyless", 1);
+    send("keyless", 2);
+    kafka.topic = kafka.topic.withPartitions(3);
+    kafka.send(P0, Events.key(1), Events.insert("keyed", 1, "x"));
+    run();
+    kafka.topic = kafka.topic.withPartitions(4);
+    run();
 
-    store("ordered", P0, 50);
-    cluster.topic = cluster.topic.withPartitions(4);
-    clock.sleep(60_000);
-    assertThatThrownBy(check::tend).hasMessageContaining("from 3 to 4 partitions");
+    send("keyless", 3);
+    kafka.topic = kafka.topic.withPartitions(5);
+    assertStops("from 4 to 5 partitions");
+  }
+
+  @Test
+  void aCompactedTopicStopsTheTaskOnlyIfADeleteCanHaveGone() {
+    kafka.tombstoneMillis = HOUR;
+    kafka.skip(P0);
+    send("t", 1);
+    site.threads.sleep(2 * HOUR);
+    run();
+
+    site.threads.sleep(2 * HOUR);
+    load("t", 2);
+
+    site.threads.sleep(HOUR / 2);
+    kafka.skip(P0);
+    load("t", 3);
+
+    site.threads.sleep(2 * HOUR);
+    kafka.skip(P0);
+    send("t", 4);
+    assertStops("delete.retention.ms", "set this offset to 5");
+    assertStops("delete.retention.ms");
+
+    site.moveOffset(P0, 5L);
+    run();
+    assertRows("t", 1, 2, 3, 4);
+  }
+
+  @Test
+  void aLongIdleCompactedTopicIsNotBehindAfterACrash() {
+    kafka.tombstoneMillis = HOUR;
+    send("t", 1);
+    FakeWorkerTask crashed = site.start(P0);
+    for (int minute = 0; minute < 180; minute++) {
+      site.threads.sleep(60_000);
+      crashed.poll(1);
+      idle(crashed, 1);
+    }
+
+    kafka.skip(P0);
+    load("t", 2);
+    assertRows("t", 1, 2);
   }
 }

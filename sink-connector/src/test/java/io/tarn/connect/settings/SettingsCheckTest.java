@@ -129,7 +129,9 @@ class SettingsCheckTest {
     settings.put("tarn.warehouse", "gs://lake/w");
     assertThat(SettingsCheck.problems(settings)).containsOnlyKeys("tarn.warehouse");
     settings.put("tarn.input.kafka.security.protocol", "SSL");
-    assertThat(SettingsCheck.problems(settings)).containsKey("tarn.input.kafka.security.protocol");
+    settings.put("tarn.input.kafka.bootstrap.servers", "broker:9092");
+    assertThat(SettingsCheck.problems(settings))
+        .containsOnlyKeys("tarn.warehouse", "tarn.input.kafka.bootstrap.servers");
   }
 
   @Test

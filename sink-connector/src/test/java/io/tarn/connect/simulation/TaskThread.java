@@ -128,7 +128,7 @@ final class TaskThread {
     if (!cluster.network.faults.losesMessage()) {
       offsets.keySet().removeIf(partition -> !group.owns(this, partition));
       cluster.scheduler.note("offsets", offsets);
-      cluster.kafka.groupOffsets.putAll(offsets);
+      task.commitOffsets(offsets);
     }
   }
 }

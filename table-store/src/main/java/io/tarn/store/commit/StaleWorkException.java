@@ -3,7 +3,7 @@ package io.tarn.store.commit;
 import io.tarn.table.TarnException;
 
 /** Uncommitted work no longer fits its table. The cure is to drop it and read the input again. */
-public final class StaleWorkException extends TarnException {
+public class StaleWorkException extends TarnException {
   private static final long serialVersionUID = 1;
 
   public StaleWorkException(String reason) {

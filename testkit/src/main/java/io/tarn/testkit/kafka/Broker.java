@@ -21,8 +21,10 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -84,6 +86,7 @@ public final class Broker implements AutoCloseable {
     all.put("broker.heartbeat.interval.ms", "250");
     all.put("broker.session.timeout.ms", "5000");
     all.put("log.cleaner.dedupe.buffer.size", "8388608");
+    all.put("log.cleaner.backoff.ms", "500");
     overrides.forEach(
         (key, value) ->
             all.merge(
@@ -132,6 +135,31 @@ public final class Broker implements AutoCloseable {
     Await.until("topic " + name, () -> topics().contains(name));
     // Only a leader answers this, and a producer's first batches can be reordered before then.
     Await.until("leaders of " + name, () -> endOffsets(name).size() == partitions);
+  }
+
+  /** As retention does. Waits for the offset first, since a transaction's marker comes late. */
+  public void deleteBefore(TopicPartition partition, long offset) {
+    Await.until(
+        "offset " + offset,
+        () -> endOffsets(partition.topic()).getOrDefault(partition, 0L) >= offset);
+    Await.result(
+        admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset))).all()::get);
+  }
+
+  /** As Kafka's tools do, once the group has no member. */
+  public void moveGroup(String connector, TopicPartition partition, long offset) {
+    var offsets = Map.of(partition, new OffsetAndMetadata(offset));
+    Await.until(
+        "the group to be empty",
+        () ->
+            Await.result(
+                admin
+                        .alterConsumerGroupOffsets("connect-" + connector, offsets)
+                        .all()
+                        .toCompletionStage()
+                        .handle((done, refusal) -> refusal == null)
+                        .toCompletableFuture()
+                    ::get));
   }
 
   public Set<String> topics() {

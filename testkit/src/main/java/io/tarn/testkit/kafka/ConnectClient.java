@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import org.apache.kafka.common.TopicPartition;
 
 /** Kafka Connect's REST API, for one worker. Thread-safe. */
 public final class ConnectClient {
@@ -68,9 +69,56 @@ public final class ConnectClient {
     require("POST", path(connector) + "/restart?includeTasks=true&onlyFailed=true", new byte[0]);
   }
 
+  /** Stops a connector, does something, and resumes it. */
+  public void whileStopped(String connector, Runnable operation) {
+    stop(connector);
+    operation.run();
+    require(connector, "PUT", "/resume", Map.of());
+  }
+
+  /** Returns when its tasks have ended, and so write no more. */
+  public void stop(String connector) {
+    require(connector, "PUT", "/stop", Map.of());
+    Await.until(
+        "the tasks to stop",
+        () -> {
+          JsonNode status = status(connector);
+          return status.at("/connector/state").asText().equals("STOPPED")
+              && status.path("tasks").isEmpty();
+        });
+  }
+
+  /** Sets a stopped sink's offset. */
+  public void setOffset(String connector, TopicPartition partition, long offset) {
+    Map<String, Object> place =
+        Map.of("kafka_topic", partition.topic(), "kafka_partition", partition.partition());
+    require(
+        connector,
+        "PATCH",
+        "/offsets",
+        Map.of(
+            "offsets",
+            List.of(Map.of("partition", place, "offset", Map.of("kafka_offset", offset)))));
+  }
+
+  /** A worker turns requests away while it rebalances, or while the group still has a member. */
+  public void require(String connector, String method, String path, Object body) {
+    Await.untilAsserted(
+        () -> {
+          Reply reply = send(method, path(connector) + path, body);
+          if (reply.status() / 100 != 2) {
+            throw new AssertionError(reply.body());
+          }
+        });
+  }
+
+  public JsonNode status(String connector) {
+    return get(path(connector) + "/status").json();
+  }
+
   /** The stack trace of the connector or of one of its tasks, if one has failed. */
   public Optional<String> failure(String connector) {
-    return get(path(connector) + "/status").json().findValuesAsText("trace").stream().findFirst();
+    return status(connector).findValuesAsText("trace").stream().findFirst();
   }
 
   /** Waits for a failure and returns its trace, which a restart may clear at any moment. */
@@ -93,7 +141,7 @@ public final class ConnectClient {
         connector,
         "its tasks to run",
         () -> {
-          JsonNode tasks = get(path(connector) + "/status").json().path("tasks");
+          JsonNode tasks = status(connector).path("tasks");
           return Set.copyOf(tasks.findValuesAsText("state")).equals(Set.of("RUNNING"));
         });
   }
@@ -121,7 +169,10 @@ public final class ConnectClient {
     return Await.result(
         () -> {
           try {
-            return exchange("GET", "/health", new byte[0]).status() == 200;
+            int health = exchange("GET", "/health", new byte[0]).status();
+            // Kafka 3.7 has no such endpoint.
+            return health == 200
+                || (health == 404 && exchange("GET", "/connectors", new byte[0]).status() == 200);
           } catch (IOException notListening) {
             return false;
           }

@@ -92,7 +92,7 @@ public final class Worker implements AutoCloseable {
       }
     }
 
-    /** {@link Jars#KAFKA_4}, the default, or {@link Jars#KAFKA_3}. */
+    /** {@link Jars#KAFKA_4} by default. */
     public Builder kafka(Jars version) {
       kafka = version;
       return this;
@@ -117,6 +117,11 @@ public final class Worker implements AutoCloseable {
 
     public Builder set(String key, String value) {
       settings.put(key, value);
+      return this;
+    }
+
+    public Builder unset(String key) {
+      settings.remove(key);
       return this;
     }
 

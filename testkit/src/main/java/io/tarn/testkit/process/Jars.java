@@ -19,6 +19,7 @@ import java.util.Locale;
 public enum Jars {
   KAFKA_4,
   KAFKA_3,
+  KAFKA_3_7,
   DEBEZIUM_POSTGRES,
   DEBEZIUM_MARIADB;
 

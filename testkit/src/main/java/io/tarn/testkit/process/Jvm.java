@@ -34,7 +34,7 @@ public record Jvm(List<String> flags) {
     words.add("-Duser.timezone=Asia/Kathmandu");
     Path runtimes = Project.root().resolve("testkit/runtimes");
     words.add(
-        jars == Jars.KAFKA_3
+        jars == Jars.KAFKA_3 || jars == Jars.KAFKA_3_7
             ? "-Dlog4j.configuration=" + runtimes.resolve("log4j.properties").toUri()
             : "-Dlog4j2.configurationFile=" + runtimes.resolve("log4j2.properties").toUri());
     // No test may ask a cloud's metadata service for credentials.

@@ -1,14 +1,14 @@
-package io.tarn.connect.ingest;
+package io.tarn.connect.input;
 
 import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /** Finds records that follow each other in one partition, with no offset left out. */
-final class Streaks {
+public final class Streaks {
   private Streaks() {}
 
   /** The place after the streak that starts at {@code first}. */
-  static int end(List<SinkRecord> records, int first) {
+  public static int end(List<SinkRecord> records, int first) {
     String topic = records.get(first).originalTopic();
     int partition = records.get(first).originalKafkaPartition();
     long shift = records.get(first).originalKafkaOffset() - first;

@@ -1,0 +1,166 @@
+package io.tarn.connect.ingest;
+
+import io.tarn.connect.host.Host;
+import io.tarn.connect.input.AbortedRecords;
+import io.tarn.connect.input.Coordinates;
+import io.tarn.connect.input.InputCheck;
+import io.tarn.connect.input.InputProgress;
+import io.tarn.connect.input.NewTableException;
+import io.tarn.connect.input.PartitionProgress;
+import io.tarn.connect.input.ReopenException;
+import io.tarn.connect.input.SourceTimes;
+import io.tarn.connect.input.Streaks;
+import io.tarn.convert.RecordConverter;
+import io.tarn.store.commit.StaleWorkException;
+import io.tarn.store.environment.Clock;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.jspecify.annotations.Nullable;
+
+/** Hands a poll's records to the uncommitted work, and asks for seeks. For the task's thread. */
+final class Intake {
+  /** Fewer records are quicker one by one. */
+  private static final int LEAST_ALIKE = 6;
+
+  private static final long OPEN_TRANSACTION_MILLIS = 100;
+
+  private final SinkTaskContext context;
+  private final Host host;
+  private final Clock clock;
+  private final RecordConverter converter;
+  private final InputProgress progress;
+  private final InputCheck inputCheck;
+  private final @Nullable SourceTimes sourceTimes;
+  private final long holdMillis;
+
+  /** Partitions that have been sent elsewhere. The worker's positions are stale until it polls. */
+  private final Set<PartitionProgress> seeking = new HashSet<>();
+
+  /** Where the consumer was in partitions that no batch has come for since they were opened. */
+  private final Map<TopicPartition, Long> openedAt = new HashMap<>();
+
+  Intake(
+      SinkTaskContext context,
+      Host host,
+      Clock clock,
+      RecordConverter converter,
+      InputProgress progress,
+      InputCheck inputCheck,
+      @Nullable SourceTimes sourceTimes,
+      long holdMillis) {
+    this.context = context;
+    this.host = host;
+    this.clock = clock;
+    this.converter = converter;
+    this.progress = progress;
+    this.inputCheck = inputCheck;
+    this.sourceTimes = sourceTimes;
+    this.holdMillis = holdMillis;
+  }
+
+  void opened(Collection<TopicPartition> partitions) {
+    partitions.forEach(openedAt::remove);
+    openedAt.putAll(host.positions(Set.copyOf(partitions)));
+  }
+
+  /** The worker has applied all seeks. */
+  void polled() {
+    seeking.clear();
+  }
+
+  void take(Collection<SinkRecord> records, UncommittedWork work) {
+    seekStarted();
+    AbortedRecords.Screened screened = inputCheck.screen(host.restore(wanted(records)));
+    try {
+      takeAll(screened.records(), work);
+    } catch (NewTableException e) {
+      inputCheck.refill(e);
+      throw new ReopenException(String.valueOf(e.getMessage()));
+    }
+    screened
+        .undecided()
+        .forEach(
+            (partition, offset) -> {
+              if (!seeking.contains(partition)) {
+                partition.pauseUntil(clock.ticks() + OPEN_TRANSACTION_MILLIS);
+                seek(partition, offset);
+              }
+            });
+  }
+
+  /** Sends each partition that has just been started to its offset, unless it is there. */
+  private void seekStarted() {
+    for (PartitionProgress partition : progress.all()) {
+      OptionalLong start = partition.takeSeek();
+      if (start.isPresent()
+          && openedAt.getOrDefault(partition.partition(), -1L) != start.getAsLong()) {
+        seek(partition, start.getAsLong());
+      }
+    }
+    openedAt.clear();
+  }
+
+  private Collection<SinkRecord> wanted(Collection<SinkRecord> records) {
+    return seeking.isEmpty()
+        ? records
+        : records.stream().filter(record -> !seeking.contains(progress.of(record))).toList();
+  }
+
+  private void takeAll(List<SinkRecord> batch, UncommittedWork work) {
+    int streakEnd = 0;
+    for (int place = 0; place < batch.size(); ) {
+      SinkRecord record = batch.get(place++);
+      PartitionProgress partition = progress.of(record);
+      long offset = record.originalKafkaOffset();
+      if (partition == null || (!seeking.isEmpty() && seeking.contains(partition))) {
+        continue;
+      }
+      if (!partition.see(offset)) {
+        throw new StaleWorkException("the consumer went back to " + Coordinates.of(record));
+      }
+      if (partition.isHoldDue(offset)) {
+        partition.startHold(clock.ticks() + holdMillis);
+        seek(partition, offset);
+      } else {
+        work.take(record, partition);
+        partition.pass(offset);
+        if (sourceTimes != null) {
+          sourceTimes.taken(partition, converter.sourceMillis(record));
+        } else if (!partition.awaitsHoldAfter(offset) && converter.expectsAlike()) {
+          streakEnd = streakEnd >= place ? streakEnd : Streaks.end(batch, place - 1);
+          if (streakEnd - place >= LEAST_ALIKE) {
+            place = work.takeAlike(batch, place, streakEnd);
+            partition.pass(batch.get(place - 1).originalKafkaOffset());
+          }
+        }
+      }
+    }
+  }
+
+  private void seek(PartitionProgress partition, long offset) {
+    context.offset(partition.partition(), offset);
+    seeking.add(partition);
+  }
+
+  /** Sends every started partition back to its safe offset. */
+  void rewind() {
+    context.offset(progress.rewind());
+    seeking.addAll(progress.all());
+    openedAt.clear();
+  }
+
+  /** Moves past offsets that reach no task. Every delivered record must have been taken. */
+  void follow(Map<TopicPartition, Long> positions) {
+    Map<TopicPartition, Long> current = new HashMap<>(positions);
+    seeking.forEach(partition -> current.remove(partition.partition()));
+    progress.follow(current);
+  }
+}

@@ -1,0 +1,47 @@
+package io.tarn.connect.input;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * How far a partition has been read into the warehouse: every record from {@code origin} up to
+ * {@code offset} is in its table or dead-lettered, provided that the tables still hold what they
+ * did. That stays true whoever writes it and whenever, so a stale checkpoint only costs a re-read.
+ *
+ * @param origin where a table that holds nothing starts: 0, unless the user chose otherwise
+ * @param tables the offset that each table had reached, by the table's id
+ * @param filters the digest of the filters and transforms in force
+ * @param refiltered whether some of those records passed other filters, and so may belong to a
+ *     table that has had none
+ * @param syncedMillis a time at which the partition held nothing that is still unread, or {@link
+ *     #FRESH}
+ * @param reset whether the user has asked for all that Kafka has to be read again
+ */
+record Checkpoint(
+    long origin,
+    long offset,
+    Map<String, Long> tables,
+    String filters,
+    boolean refiltered,
+    long syncedMillis,
+    boolean reset) {
+  /** No table has rows from before, or the user has vouched for them. */
+  static final long FRESH = Long.MAX_VALUE;
+
+  Checkpoint {
+    // What a table has beyond the offset will be read again anyway.
+    Map<String, Long> below = new TreeMap<>();
+    tables.forEach((id, reached) -> below.put(id, Math.min(reached, offset)));
+    below.values().removeIf(reached -> reached <= 0);
+    tables = Collections.unmodifiableMap(below);
+  }
+
+  static Checkpoint at(long origin, String filters) {
+    return new Checkpoint(origin, origin, Map.of(), filters, false, FRESH, false);
+  }
+
+  Checkpoint movedTo(long newOffset, Map<String, Long> reached, long synced) {
+    return new Checkpoint(origin, newOffset, reached, filters, refiltered, synced, false);
+  }
+}

@@ -1,0 +1,149 @@
+package io.tarn.connect.input;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarn.store.environment.Clock;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Keeps the {@link Checkpoint} of each of a task's partitions close behind its safe offset. For the
+ * task's thread.
+ */
+final class Checkpointer {
+  private static final long WRITE_MILLIS = 60_000;
+
+  /** A backlog is noted more often, so that a crash costs a re-read of seconds. */
+  private static final long WRITE_OFFSETS = 1_000_000;
+
+  /** Lets a fresh start catch up, however short the life of the topic's tombstones. */
+  private static final long FIRST_READ_MILLIS = 60_000;
+
+  /** One started partition. */
+  private static final class Track {
+    Checkpoint written;
+    long writtenTicks;
+    long syncedMillis;
+
+    /** The partition's end at {@link #sampledMillis}, until reading reaches it. */
+    long sampledEnd = Long.MAX_VALUE;
+
+    long sampledMillis;
+    long tombstoneMillis = Long.MAX_VALUE;
+
+    Track(Checkpoint start, Clock clock) {
+      writtenTicks = clock.ticks();
+      syncedMillis = Math.min(start.syncedMillis(), clock.millis() + FIRST_READ_MILLIS);
+      written = start.movedTo(start.offset(), start.tables(), syncedMillis);
+    }
+  }
+
+  private final Checkpoints files;
+  private final ResetStamp resets;
+  private final FedTables tables;
+  private final Clock clock;
+  private final Map<PartitionProgress, Track> tracks = new LinkedHashMap<>();
+
+  Checkpointer(ConnectorFolder folder, FedTables tables, Clock clock) {
+    this.tables = tables;
+    this.clock = clock;
+    files = new Checkpoints(folder);
+    resets = new ResetStamp(folder);
+  }
+
+  /** The checkpoint is stored first, or a crash would forget why reading went back to it. */
+  void start(PartitionProgress partition, Checkpoint from, boolean store) {
+    if (store) {
+      write(partition, from);
+    }
+    tracks.put(partition, new Track(from, clock));
+  }
+
+  void forget(Predicate<PartitionProgress> closed) {
+    tracks.keySet().removeIf(closed);
+  }
+
+  Checkpoint of(PartitionProgress partition) {
+    return track(partition).written;
+  }
+
+  /** For how long the partition has held records that are still unread, at most. */
+  long unsyncedMillis(PartitionProgress partition) {
+    return clock.millis() - synced(partition, track(partition));
+  }
+
+  /** Takes a compacted partition's end, to learn when all that it holds now has been read. */
+  void sample(PartitionProgress partition, long end, long tombstoneMillis) {
+    Track track = track(partition);
+    track.tombstoneMillis = tombstoneMillis;
+    synced(partition, track);
+    if (track.sampledEnd == Long.MAX_VALUE) {
+      track.sampledEnd = end;
+      track.sampledMillis = clock.millis();
+      synced(partition, track);
+    }
+  }
+
+  private static long synced(PartitionProgress partition, Track track) {
+    if (partition.safe() >= track.sampledEnd) {
+      track.syncedMillis = track.sampledMillis;
+      track.sampledEnd = Long.MAX_VALUE;
+    }
+    return track.syncedMillis;
+  }
+
+  /** Writes those that are due, for about this long at most. */
+  void writeDue(long millis) {
+    write(this::isDue, millis);
+  }
+
+  /** Writes all that the partitions' next owners would gain by, for about this long at most. */
+  void writeLast(Collection<TopicPartition> closing, long millis) {
+    write(
+        (partition, track) ->
+            closing.contains(partition.partition())
+                && (partition.safe() != track.written.offset()
+                    || synced(partition, track) != track.written.syncedMillis()),
+        millis);
+  }
+
+  private boolean isDue(PartitionProgress partition, Track track) {
+    long advance = partition.safe() - track.written.offset();
+    return advance >= WRITE_OFFSETS
+        || (clock.ticks() - track.writtenTicks >= WRITE_MILLIS
+            && (advance != 0
+                || Math.abs(track.syncedMillis - track.written.syncedMillis())
+                    > track.tombstoneMillis / 8));
+  }
+
+  private void write(BiPredicate<PartitionProgress, Track> wanted, long millis) {
+    long deadline = clock.ticks() + millis;
+    tracks.forEach(
+        (partition, track) -> {
+          if (wanted.test(partition, track) && clock.ticks() <= deadline) {
+            Checkpoint next =
+                track.written.movedTo(
+                    partition.safe(),
+                    tables.reached(partition.partition()),
+                    synced(partition, track));
+            write(partition, next);
+            track.written = next;
+            track.writtenTicks = clock.ticks();
+          }
+        });
+  }
+
+  /** A zombie must not write over offsets that the user has set. */
+  private void write(PartitionProgress partition, Checkpoint checkpoint) {
+    resets.requireCurrent(partition);
+    files.write(partition.partition(), checkpoint);
+  }
+
+  private Track track(PartitionProgress partition) {
+    return requireNonNull(tracks.get(partition));
+  }
+}

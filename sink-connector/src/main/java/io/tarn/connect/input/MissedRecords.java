@@ -1,0 +1,67 @@
+package io.tarn.connect.input;
+
+import io.tarn.table.TableName;
+import io.tarn.table.TarnException;
+import org.apache.kafka.common.TopicPartition;
+
+/** The stops for records that Kafka no longer has, each with a remedy that repeats nothing. */
+final class MissedRecords {
+  private static final String RESEND =
+      "Then have the source send its rows again, and run 'tarn sweep'.";
+
+  private MissedRecords() {}
+
+  static TarnException beforeFirstRead(TopicPartition partition, long start) {
+    return new TarnException(
+        "Topic %s, partition %d, starts at offset %d, and the warehouse holds nothing of it under these table names, so its tables would lack the rows of the records before. If the warehouse, tarn.table.name or the connector's name has changed by mistake, set it back. To start in the middle on purpose, set %s=true, and have the source send its rows again."
+            .formatted(
+                partition.topic(), partition.partition(), start, InputOptions.MIDSTREAM.key()));
+  }
+
+  static TarnException deleted(TopicPartition partition, long from, long start, long highest) {
+    return new TarnException(
+        "Topic %s, partition %d, now starts at offset %d, and a table has it only up to %d. Records were deleted before they reached their table. To go on without them, %s. %s"
+            .formatted(
+                partition.topic(),
+                partition.partition(),
+                start,
+                from,
+                skipTo(start, highest),
+                RESEND));
+  }
+
+  static TarnException ofNewTable(
+      TopicPartition partition, TableName table, long start, long readUpTo) {
+    return new TarnException(
+        "Table %s is new to topic %s, partition %d, since the connector's filters or transforms changed, and the records before offset %d are gone, so it may lack rows. Set them back, or to go on, %s. %s"
+            .formatted(
+                table,
+                partition.topic(),
+                partition.partition(),
+                start,
+                skipTo(readUpTo, readUpTo),
+                "Then have the source send that table's rows again."));
+  }
+
+  static TarnException compacted(
+      TopicPartition partition, long from, long tombstoneMillis, long highest) {
+    return new TarnException(
+        "Topic %s, partition %d, has lost records from offset %d on while they were unread for longer than its delete.retention.ms of %d. Compaction may have dropped a delete, whose row would stay. To go on, %s. %s"
+            .formatted(
+                partition.topic(),
+                partition.partition(),
+                from,
+                tombstoneMillis,
+                skipTo(from, highest),
+                RESEND));
+  }
+
+  /** A table that is past an offset which the user sets would get its records again. */
+  private static String skipTo(long offset, long highest) {
+    return highest > offset
+        ? "set %s=false until the connector has caught up"
+            .formatted(InputOptions.CHECK_RETENTION.key())
+        : "stop the connector and set this offset to %d through Connect's REST API"
+            .formatted(offset);
+  }
+}

@@ -1,0 +1,82 @@
+package io.tarn.connect.fake;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.tarn.connect.input.GroupOffset;
+import io.tarn.connect.input.InputCluster;
+import io.tarn.connect.input.InputCluster.Committed;
+import io.tarn.connect.input.InputCluster.Range;
+import io.tarn.connect.input.InputTopic;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.apache.kafka.common.TopicPartition;
+
+/** What a {@link FakeKafka} answers to an admin client and to a second consumer. */
+final class FakeCluster implements InputCluster {
+  private final FakeKafka kafka;
+  private final String connector;
+
+  FakeCluster(FakeKafka kafka, String connector) {
+    this.connector = connector;
+    this.kafka = kafka;
+  }
+
+  @Override
+  public Map<String, InputTopic> describe(Set<String> topics) {
+    return kafka.topic == null ? Map.of() : each(topics, name -> kafka.topic);
+  }
+
+  @Override
+  public Map<String, Long> tombstoneLifetimes(Set<String> topics) {
+    return kafka.tombstoneMillis < 0 ? Map.of() : each(topics, name -> kafka.tombstoneMillis);
+  }
+
+  @Override
+  public Map<TopicPartition, Long> starts(Set<TopicPartition> partitions) {
+    return each(partitions, kafka::start);
+  }
+
+  @Override
+  public Map<TopicPartition, Long> ends(Set<TopicPartition> partitions) {
+    return each(partitions, kafka::end);
+  }
+
+  @Override
+  public Map<TopicPartition, Long> stableEnds(Set<TopicPartition> partitions) {
+    return each(partitions, kafka::stableEnd);
+  }
+
+  @Override
+  public Map<TopicPartition, GroupOffset> groupOffsets() {
+    return each(kafka.groupOffsets.keySet(), partition -> kafka.committed(connector, partition));
+  }
+
+  @Override
+  public Set<TopicPartition> withTransactions(Set<TopicPartition> partitions) {
+    return partitions.stream().filter(kafka.producers::contains).collect(toSet());
+  }
+
+  @Override
+  public Map<TopicPartition, Committed> committed(Map<TopicPartition, Range> ranges) {
+    kafka.secondFetches++;
+    return each(
+        ranges.keySet(),
+        partition ->
+            new Committed(
+                LongStream.range(ranges.get(partition).from(), ranges.get(partition).to())
+                    .filter(offset -> kafka.isCommitted(partition, offset))
+                    .boxed()
+                    .collect(toSet()),
+                kafka.stableEnd(partition)));
+  }
+
+  private static <K, V> Map<K, V> each(Set<K> keys, Function<K, V> answer) {
+    return keys.stream().collect(Collectors.toMap(key -> key, answer));
+  }
+
+  @Override
+  public void close() {}
+}
