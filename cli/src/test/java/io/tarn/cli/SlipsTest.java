@@ -168,6 +168,29 @@ class SlipsTest {
     assertThat(run("verify").lines()).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "changelog-producer=none, 1",
+    "changelog-producer=lookup, 1",
+    "changelog-producer=lookup, NULL",
+    "partition=p, 1",
+    "deletion-vectors.enabled=true, NULL"
+  })
+  void aSweepSparesRowsThatCameAgainFromALowerPosition(String option, String position)
+      throws SQLException {
+    load(
+        "SELECT range AS id, 'p' AS p, 100 AS lsn FROM range(3)",
+        "--set=primary-key=id",
+        "--set=sequence.field=lsn",
+        "--set=" + option);
+    load("SELECT range AS id, 'p' AS p, " + position + "::INT AS lsn FROM range(2)");
+    run("optimize").lines();
+    run("sweep", "--not-written-since=1").lines();
+    assertThat(rows()).containsExactly("0,p,100", "1,p,100");
+    assertThat(run("changes", "--from=1", "--format=csv").lines())
+        .containsExactly("_VALUE_KIND,id,p,lsn", "delete,2,p,100");
+  }
+
   @Test
   void aNullInAFileIsStillStored() throws SQLException {
     load("SELECT 1 AS id, 'a' AS v, 5 AS n", "--set=primary-key=id");

@@ -12,8 +12,6 @@ import io.tarn.store.snapshot.Ledger;
 import io.tarn.store.snapshot.Replay;
 import io.tarn.store.snapshot.Snapshot;
 import io.tarn.store.snapshot.TableState;
-import io.tarn.store.write.ChangelogMode;
-import io.tarn.store.write.WriteOptions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,10 +57,6 @@ public final class SweepCheck {
     if (Replay.isPending(head.ledger())) {
       return Optional.of("it is still reading its records again after a rollback");
     }
-    if (dropsLosingRows(head)) {
-      return Optional.of(
-          "it keeps no trace of a row that was sent again with a lower sequence.field");
-    }
     if (staleRows <= FEW_ROWS) {
       return Optional.empty();
     }
@@ -76,12 +70,6 @@ public final class SweepCheck {
             input ->
                 "no record has come from topic %s, partition %d, since snapshot %d"
                     .formatted(input.topic(), input.partition(), then.snapshotId()));
-  }
-
-  private static boolean dropsLosingRows(TableState head) {
-    return WriteOptions.orderingColumns(head.schema()).length > 0
-        && (head.schema().isCrossPartition()
-            || ChangelogMode.of(head.schema()) == ChangelogMode.LOOKUP);
   }
 
   /**

@@ -6,6 +6,7 @@ import io.tarn.store.schema.TableSchema;
 import io.tarn.store.write.ChangeBuffer.Gap;
 import io.tarn.store.write.FlushReport.Refusal;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,10 @@ final class Fold {
   private final Map<Integer, Integer> withDefaults;
   private final List<Refusal> refusals = new ArrayList<>();
   private final Set<Integer> notEvents = new HashSet<>();
+
+  /** Keys whose insert lost to their live row. That row is written again, so a sweep spares it. */
+  private final BitSet confirmed = new BitSet();
+
   private int nextGap;
   private int staleRows;
   private int shadowedInserts;
@@ -66,19 +71,24 @@ final class Fold {
     return latest[key];
   }
 
+  /** Whether the key's last version has to be written, given its stored one. */
+  boolean isWritten(int key, int stored) {
+    return latest[key] != stored || confirmed.get(key);
+  }
+
   /**
    * Leaves in the batch only the stored and last versions of the keys that changed, so that files
    * are written from neighbouring rows, and renumbers them here and in {@code stored}.
    */
   void keepVersionsInKeyOrder(int[] stored) {
     int[] kept = new int[batch.size()];
-    batch.reorder(kept, renumber(stored, latest, kept));
+    batch.reorder(kept, renumber(stored, kept));
   }
 
-  private static int renumber(int[] stored, int[] latest, int[] kept) {
+  private int renumber(int[] stored, int[] kept) {
     int count = 0;
     for (int key = 0; key < stored.length; key++) {
-      if (latest[key] != stored[key]) {
+      if (isWritten(key, stored[key])) {
         if (stored[key] != NONE) {
           kept[count] = stored[key];
           stored[key] = count++;
@@ -112,6 +122,11 @@ final class Fold {
     if (previous != NONE && batch.compare(ordering, row, batch, previous) < 0) {
       staleRows++;
       shadowedInserts += deleted && kind == ChangeKind.INSERT ? 1 : 0;
+      if (!deleted && kind == ChangeKind.INSERT) {
+        confirmed.set(key);
+        // In a new file, the row would be passed over by a backfill that it awaits.
+        latest[key] = valuesOf(previous);
+      }
     } else if (missing == NONE) {
       latest[key] = row;
     } else if (deleted && kind == ChangeKind.UPDATE) {

@@ -26,7 +26,7 @@ final class NetChanges {
 
   void add(Arrangement.Group keys, int[] stored, Fold fold) {
     for (int key = keys.from(); key < keys.to(); key++) {
-      if (fold.latest(key) != stored[key]) {
+      if (fold.isWritten(key, stored[key])) {
         add(stored[key], fold.latest(key));
       }
     }

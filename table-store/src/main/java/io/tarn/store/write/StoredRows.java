@@ -120,13 +120,17 @@ final class StoredRows {
     Map<Integer, Integer> copies = new HashMap<>();
     TableSchema schema = buffer.schema();
     Defaults defaults = new Defaults(table, schema);
-    if (defaults.isEmpty() || !buffer.hasIncompleteRows(0)) {
+    // Any stored row that outranks an insert is written again.
+    boolean any = buffer.looksUpEveryKey() && WriteOptions.orderingColumns(schema).length > 0;
+    if (defaults.isEmpty() || !(any || buffer.hasIncompleteRows(0))) {
       return copies;
     }
+    BitSet wanted = dependentKeys(buffer, keys);
+    wanted.set(0, any ? keys.count() : 0);
     Batch batch = buffer.batch();
     inEachBucket(
         keys,
-        dependentKeys(buffer, keys),
+        wanted,
         (bucket, numbers, rows) -> {
           for (BucketId place : places(bucket, schema)) {
             for (List<DataFile> alike : defaults.owedBySchema(files(place, schema))) {

@@ -6,17 +6,24 @@ import static io.tarn.store.merge.ScriptedTable.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarn.store.column.Values;
 import io.tarn.store.commit.Commit;
 import io.tarn.store.compaction.Compactions;
+import io.tarn.store.lookup.LookupCache;
 import io.tarn.store.merge.ScriptedTable;
 import io.tarn.store.merge.ScriptedTable.Version;
 import io.tarn.store.merge.WatchedStorage;
 import io.tarn.store.snapshot.CommitKind;
 import io.tarn.store.snapshot.InputPartition;
 import io.tarn.store.snapshot.InputPosition;
+import io.tarn.store.write.ChangeBuffer;
+import io.tarn.store.write.ChangeKind;
+import io.tarn.store.write.TableWriter;
+import io.tarn.table.DataType;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -84,6 +91,29 @@ class SweepTest {
     assertThat(new SweepCheck(table.store, mark).doubt()).isEmpty();
     assertThat(Sweep.run(table.store, mark, false)).isEqualTo(1);
     assertThat(table.paimonRows(table.head())).containsExactly(row(100L, 1), row(100L, 3));
+  }
+
+  @Test
+  void aRowThatOutranksAnInsertStillGetsItsDefault(@TempDir Path scratch) {
+    table.create(
+        List.of("id INT", "lsn INT"),
+        List.of("id"),
+        List.of(),
+        "sequence.field=lsn",
+        "changelog-producer=input",
+        "tarn.changelog=exact");
+    long mark = table.flush(put(1, 100), put(2, 100));
+    table.addColumn("plan", DataType.STRING, "free");
+    try (LookupCache cache = new LookupCache(scratch, 0, table.store.environment())) {
+      ChangeBuffer buffer = new ChangeBuffer(table.schema(), false);
+      int row = buffer.add(ChangeKind.INSERT);
+      Values.set(buffer.batch().column(0), row, 1);
+      TableWriter writer = new TableWriter(table.store, table.committer("task"), cache);
+      writer.flush(buffer);
+      writer.commit((head, unseen) -> Optional.empty(), ledger -> ledger);
+    }
+    assertThat(Sweep.run(table.store, mark, false)).isEqualTo(1);
+    assertThat(table.rows()).containsExactly(row(1, 100, "free"));
   }
 
   private long send(int from, int to, long offset0, long offset1) {
