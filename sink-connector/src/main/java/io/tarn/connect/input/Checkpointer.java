@@ -98,7 +98,8 @@ final class Checkpointer {
 
   /** Writes those that are due, for about this long at most. */
   void writeDue(long millis) {
-    write(this::isDue, millis);
+    long now = clock.ticks();
+    write((partition, track) -> isDue(partition, track, now), millis);
   }
 
   /** Writes all that the partitions' next owners would gain by, for about this long at most. */
@@ -111,10 +112,10 @@ final class Checkpointer {
         millis);
   }
 
-  private boolean isDue(PartitionProgress partition, Track track) {
+  private static boolean isDue(PartitionProgress partition, Track track, long now) {
     long advance = partition.safe() - track.written.offset();
     return advance >= WRITE_OFFSETS
-        || (clock.ticks() - track.writtenTicks >= WRITE_MILLIS
+        || (now - track.writtenTicks >= WRITE_MILLIS
             && (advance != 0
                 || Math.abs(track.syncedMillis - track.written.syncedMillis())
                     > track.tombstoneMillis / 8));

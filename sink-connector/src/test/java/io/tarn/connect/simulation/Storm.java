@@ -1,5 +1,6 @@
 package io.tarn.connect.simulation;
 
+import io.tarn.connect.simulation.Faults.Fault;
 import io.tarn.log.testing.MemoryLog;
 import io.tarn.store.testing.FaultyStorage.Operation;
 import java.time.Duration;
@@ -9,6 +10,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * Seeded trouble for a cluster. Each run leaves some kinds out altogether, because one kind tends
@@ -59,6 +61,7 @@ final class Storm implements Faults {
             this::crash,
             this::freeze,
             this::restartTask,
+            this::moveGroup,
             this::startOutage,
             this::leap,
             this::leap,
@@ -123,6 +126,13 @@ final class Storm implements Faults {
 
   private void restartTask() {
     withAny(cluster.runningTasks(cluster.any(cluster.groups)), TaskThread::stop);
+  }
+
+  /** As Kafka's tools do, to any offset. */
+  private void moveGroup() {
+    TopicPartition partition = cluster.any(cluster.any(cluster.groups).partitions());
+    cluster.scheduler.note("move group", partition);
+    cluster.kafka.groupOffsets.put(partition, random.nextLong(cluster.kafka.end(partition) + 1));
   }
 
   private void startOutage() {
