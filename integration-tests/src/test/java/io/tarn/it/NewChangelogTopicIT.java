@@ -91,7 +91,6 @@ class NewChangelogTopicIT {
 
     stop();
     Folders.delete(folder.resolve("warehouse"));
-    Await.until("the group to be deleted", this::deleteGroup);
     change();
     resume();
     awaitFolded("an emptied warehouse");
@@ -99,11 +98,6 @@ class NewChangelogTopicIT {
 
   private boolean hasSnapshot() {
     return folder.resolve("warehouse/refill.db/t/snapshot/snapshot-1").toFile().exists();
-  }
-
-  private boolean deleteGroup() {
-    var deleted = broker.admin().deleteConsumerGroups(List.of("connect-" + name)).all();
-    return deleted.toCompletionStage().handle((done, e) -> e == null).toCompletableFuture().join();
   }
 
   private void publishTo(String newTopic) {

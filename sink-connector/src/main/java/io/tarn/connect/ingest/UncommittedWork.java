@@ -122,6 +122,7 @@ final class UncommittedWork {
   private TableSink sinkForBatch(TableName name) {
     TableSink sink = sinks.get(name);
     if (sink == null) {
+      TableSink.requireFolder(share.storage(), name);
       FedTable table = tables.get(name);
       sink =
           new TableSink(
