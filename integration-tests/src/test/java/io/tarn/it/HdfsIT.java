@@ -1,5 +1,6 @@
 package io.tarn.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarn.testkit.Await;
@@ -7,9 +8,11 @@ import io.tarn.testkit.generator.ChangeGenerator;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.*;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.paimon.catalog.CatalogContext;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.table.FileStoreTableFactory;
@@ -45,6 +48,11 @@ class HdfsIT {
                     .check(Readers.tarn(warehouse, Map.of(), "hdfs.hadoop").iterator());
               });
         }
+        String unnameable =
+            "{\"op\":\"c\",\"after\":{\"n\":1},\"source\":{\"db\":\"d\",\"table\":\"a:b\"}}";
+        Await.result(producer.send(new ProducerRecord<>(topic, unnameable.getBytes(UTF_8)))::get);
+        assertThat(servers.connect().awaitFailure("hdfs"))
+            .contains("Cannot store the record at", "cannot be a folder in the warehouse");
       } finally {
         servers.deleteConnectors();
       }
