@@ -6,6 +6,7 @@ import io.tarn.table.TarnException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -39,6 +40,11 @@ class WarehouseArgument {
         throw new TarnException("There is no storage setting " + key + ". See docs/storage.md.");
       }
     }
+    Storages.OPTIONS.stream()
+        .filter(option -> option.kind().equals("duration"))
+        .flatMap(option -> Stream.of(option, option.under("tarn.")))
+        .filter(option -> all.containsKey(option.key()))
+        .forEach(option -> option.parse(all.getOrDefault(option.key(), "")));
     return all;
   }
 

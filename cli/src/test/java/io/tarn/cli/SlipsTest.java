@@ -231,4 +231,9 @@ class SlipsTest {
         .contains("s3://lake/wh");
     assertThat(Path.of("s3")).doesNotExist();
   }
+
+  @Test
+  void aStorageTimeoutNeedsItsUnit() {
+    assertThat(tarn("tables", warehouse, "--storage=s3.timeout=30").failure(1)).contains("30 s");
+  }
 }

@@ -5,6 +5,7 @@ import io.tarn.connect.settings.Reachability;
 import io.tarn.connect.settings.SettingsCatalog;
 import io.tarn.connect.settings.SettingsCheck;
 import io.tarn.connect.settings.SinkSettings;
+import io.tarn.connect.settings.StoredDurations;
 import io.tarn.store.environment.Environment;
 import io.tarn.store.storage.Storage;
 import io.tarn.table.TarnException;
@@ -41,7 +42,7 @@ public final class TarnSinkConnector extends SinkConnector {
 
   @Override
   public void start(Map<String, String> settings) {
-    Map<String, String> problems = SettingsCheck.problems(settings);
+    Map<String, String> problems = SettingsCheck.problems(StoredDurations.speltOut(settings));
     if (!problems.isEmpty()) {
       throw new ConnectException(String.join(" ", problems.values()));
     }

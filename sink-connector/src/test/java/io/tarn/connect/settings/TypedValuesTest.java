@@ -45,7 +45,8 @@ class TypedValuesTest {
     "tarn.table.partition.expiration-time, 30, 30 d",
     "tarn.table.partition.expiration-time, 0 d, leave it out",
     "tarn.table.partition.expiration-time, -1 d, use a duration",
-    "tarn.table.partition.expiration-time, 6m, months in days",
+    "tarn.table.partition.expiration-time, 86400, 86400 s",
+    "tarn.table.partition.expiration-time, 6M, months in days",
     "tarn.table.tag.default-time-retained, 106751991167 d, at most",
     "tarn.table.snapshot.time-retained, 1M, months in days",
     "tarn.warehouse, lake, relative path",
@@ -56,5 +57,23 @@ class TypedValuesTest {
     assertThat(SettingsCheck.problems(with(key, value)).get(key)).contains(advice);
     assertThatThrownBy(() -> new TarnSinkConnector().start(with(key, value)))
         .hasMessageContaining(advice);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "tarn.table.snapshot.time-retained, 3600000, 3600000 ms",
+    "tarn.tables.db.t.tag.default-time-retained, 30m, as min",
+    "tarn.table.partition.expiration-time, 6m, months in days",
+    "tarn.table.tag.creation-delay, 0, 0 s",
+    "tarn.s3.timeout, 30000, 30000 ms",
+  })
+  void aPlainDurationThatAWorkerHoldsGoesOnThoughItCannotBePosted(
+      String key, String value, String advice) {
+    Map<String, String> settings = with(key, value);
+    assertThat(SettingsCheck.problems(settings).get(key)).contains(advice);
+    TarnSinkConnector connector = new TarnSinkConnector();
+    connector.start(settings);
+    assertThat(connector.taskConfigs(1).get(0)).containsEntry(key, value);
+    new SinkSettings(settings).openStorage().close();
   }
 }

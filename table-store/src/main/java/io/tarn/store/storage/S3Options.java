@@ -86,7 +86,7 @@ final class S3Options {
 
   /** Refuses settings that could not work. No message quotes a value that may hold a secret. */
   static void check(Map<String, String> settings) {
-    ALL.forEach(option -> option.parse(settings.getOrDefault(option.key(), option.fallback())));
+    ALL.forEach(option -> option.in(settings));
     for (Option<String> secret : SECRETS) {
       String value = secret.in(settings);
       require(
