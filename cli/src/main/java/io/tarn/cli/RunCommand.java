@@ -54,7 +54,7 @@ final class RunCommand implements Runnable {
   @Override
   public void run() {
     CommandSpec command = requireNonNull(spec);
-    ConnectorFile connector = ConnectorFile.read(requireNonNull(file));
+    ConnectorFile connector = ConnectorFile.read(requireNonNull(file)).inWorkingFolder();
     if (!CONNECTOR.equals(connector.settings().get("connector.class"))) {
       throw new TarnException(
           "Cannot run %s: its connector.class is not %s.".formatted(file, CONNECTOR));

@@ -4,6 +4,7 @@ import static io.tarn.cli.Invocation.tarn;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarn.cli.run.ConnectorFile;
+import io.tarn.connect.settings.SettingsCheck;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -67,5 +68,19 @@ class RunCommandTest {
     assertThat(tarn("run", file).failure(1)).contains("no such file");
     Files.writeString(file, " ".repeat(2 << 20));
     assertThat(tarn("run", file).failure(1)).contains("1 MiB");
+  }
+
+  @Test
+  void resolvesARelativeWarehouseButNoNearMiss() throws IOException {
+    Map<String, String> settings =
+        new ConnectorFile("n", Map.of("tarn.warehouse", "data/lake")).inWorkingFolder().settings();
+    assertThat(settings)
+        .containsEntry("tarn.warehouse", Path.of("data/lake").toAbsolutePath().toString());
+    assertThat(SettingsCheck.problems(settings)).isEmpty();
+    Path file =
+        Files.writeString(
+            folder.resolve("connector.json"),
+            "{\"name\":\"n\",\"tarn.warehouse\":\"s3//lake/wh\"}");
+    assertThat(tarn("run", file).failure(1)).contains("Write s3://lake/wh");
   }
 }

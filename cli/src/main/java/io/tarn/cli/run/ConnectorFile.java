@@ -8,6 +8,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.tarn.connect.settings.ConnectorOptions;
+import io.tarn.store.storage.Locations;
 import io.tarn.table.TarnException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -63,6 +65,14 @@ public record ConnectorFile(String name, Map<String, String> settings) {
     }
     settings.put("name", name);
     return new ConnectorFile(name, settings);
+  }
+
+  /** The same connector for this process, in which a relative warehouse has one meaning. */
+  public ConnectorFile inWorkingFolder() {
+    Map<String, String> resolved = new HashMap<>(settings);
+    resolved.computeIfPresent(
+        ConnectorOptions.WAREHOUSE.key(), (key, location) -> Locations.absolute(location.strip()));
+    return new ConnectorFile(name, resolved);
   }
 
   private static void checkWrapper(Path file, JsonNode root, Map<String, String> settings) {

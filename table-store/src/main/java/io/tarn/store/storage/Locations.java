@@ -1,7 +1,9 @@
 package io.tarn.store.storage;
 
+import io.tarn.store.TablePaths;
 import io.tarn.table.TarnException;
 import java.io.File;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -84,20 +86,29 @@ public final class Locations {
     }
   }
 
-  /** As for any location, but a relative path is refused too, since each worker has its own. */
+  /**
+   * As for any location, but a relative path is refused too, since each worker has its own, unless
+   * it leads to a warehouse that a connector has used.
+   */
   public static String forWorkers(String location) {
+    String whole = absolute(location);
+    if (!whole.equals(location) && !new File(whole, TablePaths.OWN_FOLDER).isDirectory()) {
+      throw new TarnException(
+          "The warehouse is a relative path, whose place depends on where a worker was started. Write a URI such as s3://<bucket>/<folder>, or the whole path, which here is %s"
+              .formatted(Path.of(whole).normalize()));
+    }
+    return location;
+  }
+
+  /** Resolves a relative path against the working folder, and refuses a near miss. */
+  public static String absolute(String location) {
     // Connect checks a setting before it resolves references, and again afterwards.
     if (location.isEmpty() || location.contains("${")) {
       return location;
     }
     check(location);
     File folder = new File(location);
-    if (!location.contains(":/") && !folder.isAbsolute()) {
-      throw new TarnException(
-          "The warehouse is a relative path, whose place depends on where a worker was started. Write a URI such as s3://<bucket>/<folder>, or the whole path, which here is %s"
-              .formatted(folder.toPath().toAbsolutePath().normalize()));
-    }
-    return location;
+    return location.contains(":/") || folder.isAbsolute() ? location : folder.getAbsolutePath();
   }
 
   private static boolean hasDrive(String location) {

@@ -3,8 +3,11 @@ package io.tarn.store.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarn.store.environment.Environment;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -75,5 +78,15 @@ class LocationsTest {
     Storages.open(typed, Map.of()).close();
     assertThatThrownBy(() -> Locations.forWorkers(typed))
         .hasMessageEndingWith(Path.of(typed).toAbsolutePath().normalize().toString());
+  }
+
+  @Test
+  void workersKeepARelativePathThatTheyHaveUsed(@TempDir Path warehouse) {
+    String relative = Path.of("").toAbsolutePath().relativize(warehouse).toString();
+    assertThatThrownBy(() -> Locations.forWorkers(relative)).hasMessageContaining("relative");
+    try (Storage storage = Storages.open(relative, Map.of())) {
+      Storages.checkCanCommit(storage, Environment.system());
+    }
+    assertThat(Locations.forWorkers(relative)).isEqualTo(relative);
   }
 }
