@@ -111,6 +111,22 @@ class CheckCommandTest {
   }
 
   @Test
+  void aProtectionUnderAMistypedTableNameIsFound() throws IOException {
+    String settings =
+        """
+        "topics": "t", "tarn.table.name": "db.${table}", "tarn.tables.%s.columns.mask": "email=redact"
+        """;
+    Path records = samples("{\"topic\": \"t\", \"value\": {\"id\": 1, \"email\": \"a@b\"}}");
+
+    Invocation check = tarn("check", connector(settings.formatted("DB.T")), "--records", records);
+
+    assertThat(check.status()).isEqualTo(1);
+    assertThat(check.err()).contains("line 1: ", "does not exist", "tarn.tables.db.t.");
+    assertThat(tarn("check", connector(settings.formatted("db.t")), "--records", records).status())
+        .isZero();
+  }
+
+  @Test
   void aMalformedSampleFileIsRefusedWithoutItsContent() throws IOException {
     Path sink = connector("\"topics\": \"t\"");
     for (String content :

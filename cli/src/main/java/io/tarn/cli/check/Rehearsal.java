@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tarn.connect.settings.LogTopics;
 import io.tarn.connect.settings.SinkSettings;
 import io.tarn.connect.settings.StoredOptions;
+import io.tarn.connect.settings.TableNameGuard;
 import io.tarn.convert.Destination;
 import io.tarn.convert.RecordConverter;
 import io.tarn.store.TableStore;
@@ -82,6 +83,7 @@ public final class Rehearsal implements AutoCloseable {
   private final class Draft implements Destination {
     private final TableStore store;
     private final Map<String, String> options;
+    private final TableNameGuard nameGuard;
     private @Nullable TableSchema schema;
     private @Nullable ChangeBuffer buffer;
     private String source = "";
@@ -90,6 +92,7 @@ public final class Rehearsal implements AutoCloseable {
     Draft(TableName name) {
       store = new TableStore(storage, name, environment);
       options = settings.tableOptions(name);
+      nameGuard = new TableNameGuard(settings, store);
     }
 
     Draft enter(String sourceTable, String recordTopic) {
@@ -117,16 +120,21 @@ public final class Rehearsal implements AutoCloseable {
           new StoredOptions(
               store.name(),
               options,
+              settings.unsetOptions(store.name()),
               settings.commitIntervalMillis(),
               template -> new LogTopics(settings.all()).name(template, source, topic));
       TableSchema evolved =
           store
               .schemas()
               .update(
-                  newest ->
-                      newest == null
-                          ? wanted.create(change.apply(null))
-                          : wanted.apply(newest, change.apply(newest)));
+                  newest -> {
+                    TableSchema next =
+                        newest == null
+                            ? wanted.create(change.apply(null))
+                            : wanted.apply(newest, change.apply(newest));
+                    nameGuard.check(newest, next, source);
+                    return next;
+                  });
       if (schema == null || schema.id() != evolved.id()) {
         schema = evolved;
         buffer = new ChangeBuffer(evolved, false);
