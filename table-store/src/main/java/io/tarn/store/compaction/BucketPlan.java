@@ -5,10 +5,12 @@ import io.tarn.store.merge.BucketReader;
 import io.tarn.store.merge.Section;
 import io.tarn.store.schema.TableSchema;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What one compaction does in one bucket. Made by pure functions of metadata.
@@ -41,6 +43,19 @@ record BucketPlan(
 
   BucketPlan above(List<DataFile> leftOut) {
     return new BucketPlan(rewrites, moves, level, dropsDeletes, inputs, leftOut);
+  }
+
+  /** The same plan, in which these files are rewritten even if they have nothing to merge with. */
+  BucketPlan rewriting(List<DataFile> files) {
+    Set<DataFile> lone = new LinkedHashSet<>(files);
+    rewrites.forEach(group -> group.forEach(lone::remove));
+    return new BucketPlan(
+        Stream.concat(rewrites.stream(), lone.stream().map(List::of)).toList(),
+        moves.stream().filter(file -> !lone.contains(file)).toList(),
+        level,
+        dropsDeletes,
+        inputs,
+        older);
   }
 
   List<DataFile> levelZero() {

@@ -22,6 +22,7 @@ final class Planner {
   private final TableSchema schema;
   private final CompactionSettings settings;
   private final Predicate<DataFile> frozen;
+  private final Predicate<DataFile> plain;
   private final MergeRules rules;
   private final boolean vectors;
   private final boolean ordered;
@@ -31,6 +32,7 @@ final class Planner {
     schema = head.schema();
     settings = CompactionSettings.of(schema);
     frozen = new Defaults(store, schema)::owedTo;
+    plain = new PlainFiles(store.schemas(), schema);
     vectors = schema.hasPrimaryKey() && ReadOptions.hasVectors(schema);
     ordered = MergeRules.needsCommitOrder(schema);
     if (MergeRules.unreadable(schema).isPresent()) {
@@ -43,6 +45,9 @@ final class Planner {
     List<DataFile> files = head.files(bucket);
     long mark = DeltaCommits.mark(head);
     if (!schema.hasPrimaryKey()) {
+      if (files.stream().anyMatch(plain) && files.stream().noneMatch(frozen)) {
+        return encrypting(BucketPlan.NONE, files);
+      }
       Predicate<DataFile> fixed = frozen.or(Planner::isClustered);
       BucketPlan owed =
           mark < 0
@@ -59,6 +64,9 @@ final class Planner {
     }
     UniversalPicker picker = new UniversalPicker(settings, files);
     boolean thawed = files.stream().noneMatch(frozen);
+    if (thawed && files.stream().anyMatch(plain)) {
+      return encrypting(plan(files, picker.all(), true), files);
+    }
     if (thawed
         && files.stream()
             .anyMatch(file -> file.level() < settings.topLevel() && file.minSequence() <= mark)) {
@@ -74,10 +82,16 @@ final class Planner {
   BucketPlan onDemand(BucketId bucket, boolean full) {
     List<DataFile> files = head.files(bucket);
     if (!schema.hasPrimaryKey()) {
-      return BucketPlan.ofAppends(files, settings, Planner::isClustered, true);
+      return encrypting(BucketPlan.ofAppends(files, settings, Planner::isClustered, true), files);
     }
     UniversalPicker picker = new UniversalPicker(settings, files);
-    return plan(files, full ? picker.all() : picker.small(), true);
+    boolean all = full || files.stream().anyMatch(plain);
+    return encrypting(plan(files, all ? picker.all() : picker.small(), true), files);
+  }
+
+  /** With a primary key, the plan must take all of the files. */
+  private BucketPlan encrypting(BucketPlan plan, List<DataFile> files) {
+    return plan.rewriting(files.stream().filter(plain).toList());
   }
 
   /** The same plan, with all of the bucket's older runs too. */
