@@ -1,5 +1,6 @@
 package io.tarn.connect.settings;
 
+import io.tarn.convert.ConverterOptions;
 import io.tarn.convert.Likeness;
 import io.tarn.convert.NamePattern;
 import io.tarn.convert.ShapeOptions;
@@ -19,6 +20,7 @@ import io.tarn.table.TarnException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -102,7 +104,8 @@ public final class TableNameGuard {
     for (Claim claim : claims) {
       List<String> claimed = clear.stream().filter(column -> covers(claim, rules, column)).toList();
       boolean adding = claimed.stream().anyMatch(c -> stored == null || stored.indexOf(c) < 0);
-      boolean alike = claim.exact() && isAlike(claim.name(), source);
+      boolean alike =
+          claim.exact() ? isAlike(claim.name(), source) : isMistyped(claim.name(), source);
       if (!claimed.isEmpty() && (adding || alike)) {
         List<TableSchema> others = existing(claim);
         if (others.isEmpty() && (alike || isOrphan(claim, rules, next))) {
@@ -125,16 +128,39 @@ public final class TableNameGuard {
 
   private boolean isAlike(String name, String source) {
     return Stream.of(store.name().table(), SourceTable.fromId(source).table())
-        .anyMatch(own -> Likeness.of(lastWord(name), lastWord(own)) != Likeness.UNRELATED);
+            .anyMatch(own -> Likeness.of(lastWord(name), lastWord(own)) != Likeness.UNRELATED)
+        || isFlattened(name, SourceTable.fromId(source));
+  }
+
+  /** As in {@code public_orders}, which has the source's schema or database in front. */
+  private static boolean isFlattened(String name, SourceTable source) {
+    return Stream.of(source.schema(), source.database(), "public", "dbo")
+        .filter(parent -> !parent.isEmpty())
+        .anyMatch(
+            parent ->
+                Likeness.plain(lastWord(name)).endsWith(Likeness.plain(parent + source.table())));
+  }
+
+  /** A qualified name may be that of a namesake in another schema, if a topic can bring one. */
+  private boolean isMistyped(String name, String source) {
+    if (!name.matches("[\\w.]+") || !isAlike(name, source)) {
+      return false;
+    }
+    String ending = name.replaceFirst(".*\\.(?=.*\\.)", "").toLowerCase(Locale.ROOT);
+    return settings.topics().isEmpty()
+        ? !lastWord(name).equalsIgnoreCase(SourceTable.fromId(source).table())
+        : settings.topics().stream()
+            .noneMatch(topic -> topic.toLowerCase(Locale.ROOT).endsWith("." + ending));
   }
 
   private static String lastWord(String name) {
     return name.replaceFirst(".*(\\.|__)", "");
   }
 
-  /** Whether no listed topic promises the named table, while this one has all of its columns. */
+  /** Whether no topic promises the named table, while this one has all of its columns. */
   private boolean isOrphan(Claim claim, ColumnRules rules, TableSchema schema) {
     return claim.exact()
+        && !mayStillCome(claim.name())
         && settings.topics().stream().noneMatch(topic -> promises(topic, claim.name()))
         && claim.columns().stream()
             .flatMap(column -> column.literal().stream())
@@ -142,6 +168,17 @@ public final class TableNameGuard {
                 column ->
                     rules.protections().cover(column)
                         || names(schema).anyMatch(rules.columnName(column)::equalsIgnoreCase));
+  }
+
+  /**
+   * A source sends its tables one by one, so a pattern of topics may yet bring any that it fits.
+   */
+  private boolean mayStillCome(String name) {
+    String regex = settings.all().getOrDefault("topics.regex", "");
+    String template = ConverterOptions.TABLE_NAME.in(settings.all());
+    return (template.isEmpty() || template.contains("${"))
+        && (regex.matches("(?s).*[*+].*")
+            || Likeness.plain(regex).contains(Likeness.plain(lastWord(name))));
   }
 
   private boolean promises(String topic, String name) {

@@ -9,6 +9,8 @@ import io.tarn.connect.fake.FakeSite;
 import io.tarn.connect.fake.FakeWorkerTask;
 import io.tarn.connect.worker.WorkerResources;
 import io.tarn.store.TableStore;
+import io.tarn.store.manifest.DataFile;
+import io.tarn.store.manifest.FileEntry;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.storage.Storage;
 import io.tarn.table.Field;
@@ -146,6 +148,14 @@ final class Load {
       return new TableStore(storage, TableName.parse(table), site.threads.environment())
           .schemas()
           .update(change);
+    }
+  }
+
+  /** The files of the newest snapshot. */
+  List<DataFile> files(String table) {
+    try (Storage storage = new SinkSettings(site.config).openStorage()) {
+      return new TableStore(storage, TableName.parse(table), site.threads.environment())
+          .head().entries().stream().map(FileEntry::file).toList();
     }
   }
 
