@@ -1,5 +1,7 @@
 package io.tarn.cli;
 
+import io.tarn.store.datafile.DataFileOptions;
+
 import static java.util.Objects.requireNonNull;
 
 import io.tarn.log.publish.Logs;
@@ -113,6 +115,7 @@ final class PublishCommand implements Runnable {
     Map<String, String> options = new HashMap<>(schema.options());
     options.putAll(stored);
     LogOptions.checkChange(schema.options(), options);
+    DataFileOptions.checkLog(options, "tarn.");
     return schema.withOptions(options);
   }
 

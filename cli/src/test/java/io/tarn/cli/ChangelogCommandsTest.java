@@ -83,6 +83,15 @@ class ChangelogCommandsTest {
   }
 
   @Test
+  void publishRefusesEncryptedColumns() throws Exception {
+    table("encryption.columns=v");
+    assertThat(
+            tarn("publish", warehouse, "db.t", "--once", "--set=log.system=memory", "--set=kafka.topic=log.t", cluster())
+                .failure(1))
+        .contains("in plain", "encryption.allow-plain-log=true");
+  }
+
+  @Test
   void changesPrintsWhatLiesBetweenTwoSnapshots() throws Exception {
     table().commit(row(1L, "c"), delete(2, "b"));
     assertThat(tarn("changes", warehouse, "db.t", "--from=1", "--format=csv").lines())

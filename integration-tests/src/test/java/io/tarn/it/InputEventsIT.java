@@ -105,7 +105,7 @@ class InputEventsIT {
     sink.awaitStop("delete.retention.ms", "set this offset to 2");
     assertThat(sink.ids()).containsExactlyInAnyOrder(1L, 2L);
 
-    sink.whileStopped(() -> servers.connect().setOffset(sink.name, sink.partition, 2));
+    sink.whileStopped(() -> servers.connect().setOffset(sink.name, sink.partition, 2L));
     sink.awaitIds(1L, 2L, 3L);
   }
 

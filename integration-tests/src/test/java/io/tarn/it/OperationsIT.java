@@ -62,7 +62,11 @@ class OperationsIT {
     assertThat(awaitFailure()).contains("deleted and recreated", "REST API");
     assertThat(rows()).hasSize(3);
 
+    whileStopped(() -> connect.setOffset(connector, new TopicPartition(topic, 0), null));
+    awaitRows();
+
     whileStopped(() -> connect.require(connector, "DELETE", "/offsets", Map.of()));
+    expected.addAll(List.copyOf(expected.subList(3, 8)));
     awaitRows();
   }
 

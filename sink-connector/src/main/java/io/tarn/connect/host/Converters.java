@@ -4,7 +4,7 @@ import io.tarn.table.TarnException;
 import java.util.Map;
 
 /** The converters that the worker puts a connector's records through. */
-record Converters(Side key, Side value) {
+record Converters(Side key, Side value, Side header) {
   /**
    * @param prefix of its settings: {@code key.converter} or {@code value.converter}
    * @param type the class or its alias; empty if it is not known
@@ -24,16 +24,11 @@ record Converters(Side key, Side value) {
 
     boolean mayFail() {
       return !type.matches(
-          "(org\\.apache\\.kafka\\.connect\\.\\w+\\.)?(ByteArray|String)(Converter)?");
+          "(org\\.apache\\.kafka\\.connect\\.\\w+\\.)?(ByteArray|String|SimpleHeader)(Converter)?");
     }
 
     String setting(String name) {
       return settings.getOrDefault(prefix + "." + name, "").strip();
-    }
-
-    @Override
-    public String toString() {
-      return prefix + "=" + type;
     }
   }
 
@@ -42,7 +37,7 @@ record Converters(Side key, Side value) {
 
   static Converters named(Map<String, String> worker, Map<String, String> connector) {
     return new Converters(
-        Side.of("key.converter", worker, connector), Side.of("value.converter", worker, connector));
+        Side.of("key.converter", worker, connector), Side.of("value.converter", worker, connector), Side.of("header.converter", worker, connector));
   }
 
   /** Throws unless both are known. */
@@ -58,6 +53,6 @@ record Converters(Side key, Side value) {
   }
 
   boolean mayFail() {
-    return key.mayFail() || value.mayFail();
+    return key.mayFail() || value.mayFail() || (!header.type().isEmpty() && header.mayFail());
   }
 }

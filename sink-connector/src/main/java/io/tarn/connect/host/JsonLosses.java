@@ -117,7 +117,7 @@ final class JsonLosses {
         String name = entry.getKey();
         // A map's keys are contents of the row, which no message may show.
         search(
-            schema.has("values") ? field : name,
+            fields.containsKey(name) || field.matches("|before|after") ? name : field,
             fields.getOrDefault(name, schema.path("values")),
             entry.getValue(),
             nullCounts && (!envelope || name.equals("after")),

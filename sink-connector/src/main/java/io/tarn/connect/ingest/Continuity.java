@@ -2,7 +2,7 @@ package io.tarn.connect.ingest;
 
 import io.tarn.connect.input.Markers;
 import io.tarn.connect.input.Markers.Marker;
-import io.tarn.connect.input.NewTableException;
+import io.tarn.connect.input.TableInDoubtException;
 import io.tarn.connect.input.PartitionProgress;
 import io.tarn.connect.input.ReopenException;
 import io.tarn.connect.input.ResetStamp;
@@ -57,6 +57,17 @@ final class Continuity {
     }
   }
 
+  /** Must precede a checkpoint that counts on the table, which only a marker would miss. */
+  void confirm(String topic) {
+    TableSchema newest = store.schemas().latest().orElse(null);
+    if (newest == null || !Markers.idOf(newest).equals(seenId)) {
+      throw new ReopenException(store.name() + " has been dropped or replaced");
+    }
+    if (!tableIdByTopic.containsKey(topic)) {
+      mark(topic);
+    }
+  }
+
   void committed(Ledger ledger) {
     if (!ledger.tableId().isEmpty() && (reached.isEmpty() || seenId.equals(ledger.tableId()))) {
       seenId = ledger.tableId();
@@ -93,9 +104,9 @@ final class Continuity {
     Ledger ledger = ledger();
     resets.requireCurrent(progress);
     TopicPartition partition = progress.partition();
-    if (progress.isRefiltered()
-        && offset(ledger, new InputPartition(partition.topic(), partition.partition())) == 0) {
-      throw new NewTableException(progress, store.name());
+    long offset = offset(ledger, new InputPartition(partition.topic(), partition.partition()));
+    if (progress.doubtsTableAt(offset)) {
+      throw new TableInDoubtException(progress, store.name(), offset);
     }
     return ledger;
   }

@@ -331,7 +331,7 @@ public final class Ingestion implements AutoCloseable {
         tables,
         converter,
         DeadLetters.of(context, host, share.settings(), clock, metrics),
-        inputCheck::beforeTruncate,
+        inputCheck::beforeLastingChange,
         metrics);
   }
 }

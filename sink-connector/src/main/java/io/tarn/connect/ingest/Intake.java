@@ -5,7 +5,7 @@ import io.tarn.connect.input.AbortedRecords;
 import io.tarn.connect.input.Coordinates;
 import io.tarn.connect.input.InputCheck;
 import io.tarn.connect.input.InputProgress;
-import io.tarn.connect.input.NewTableException;
+import io.tarn.connect.input.TableInDoubtException;
 import io.tarn.connect.input.PartitionProgress;
 import io.tarn.connect.input.ReopenException;
 import io.tarn.connect.input.SourceTimes;
@@ -81,7 +81,7 @@ final class Intake {
     AbortedRecords.Screened screened = inputCheck.screen(host.restore(wanted(records)));
     try {
       takeAll(screened.records(), work);
-    } catch (NewTableException e) {
+    } catch (TableInDoubtException e) {
       inputCheck.refill(e);
       throw new ReopenException(String.valueOf(e.getMessage()));
     }

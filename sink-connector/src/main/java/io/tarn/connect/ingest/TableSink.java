@@ -219,7 +219,16 @@ final class TableSink implements Destination {
 
   @Override
   public TableSchema evolve(Function<@Nullable TableSchema, TableSchema> change) {
-    TableSchema evolved = table.evolve(change, sourceTable, requireNonNull(record).topic());
+    Function<@Nullable TableSchema, TableSchema> checked =
+        old -> {
+          TableSchema next = change.apply(old);
+          // No rewind takes a new column or type back.
+          if (old != null && !old.fields().equals(next.fields())) {
+            inputCheck.run();
+          }
+          return next;
+        };
+    TableSchema evolved = table.evolve(checked, sourceTable, requireNonNull(record).topic());
     if (schema == null || schema.id() != evolved.id()) {
       noteNewRows();
       flush();

@@ -85,6 +85,16 @@ final class Tables implements FedTables, AutoCloseable {
   }
 
   @Override
+  public Map<String, Long> confirm(TopicPartition partition) {
+    Map<String, Long> offsets = reached(partition);
+    tables.values().stream()
+        .map(FedTable::continuity)
+        .filter(table -> offsets.containsKey(table.tableId()))
+        .forEach(table -> table.confirm(partition.topic()));
+    return offsets;
+  }
+
+  @Override
   public void expect(TopicPartition partition, Map<String, Long> offsets) {
     InputPartition input = new InputPartition(partition.topic(), partition.partition());
     for (FedTable table : tables.values()) {

@@ -9,21 +9,19 @@ import java.util.TreeMap;
  * {@code offset} is in its table or dead-lettered, provided that the tables still hold what they
  * did. That stays true whoever writes it and whenever, so a stale checkpoint only costs a re-read.
  *
+ * @param topic the id of the topic that the offsets are of. Empty if the user set them
  * @param origin where a table that holds nothing starts: 0, unless the user chose otherwise
  * @param tables the offset that each table had reached, by the table's id
- * @param filters the digest of the filters and transforms in force
- * @param refiltered whether some of those records passed other filters, and so may belong to a
- *     table that has had none
  * @param syncedMillis a time at which the partition held nothing that is still unread, or {@link
  *     #FRESH}
  * @param reset whether the user has asked for all that Kafka has to be read again
  */
 record Checkpoint(
+    String topic,
     long origin,
     long offset,
     Map<String, Long> tables,
-    String filters,
-    boolean refiltered,
+    Filtering filtering,
     long syncedMillis,
     boolean reset) {
   /** No table has rows from before, or the user has vouched for them. */
@@ -37,11 +35,22 @@ record Checkpoint(
     tables = Collections.unmodifiableMap(below);
   }
 
-  static Checkpoint at(long origin, String filters) {
-    return new Checkpoint(origin, origin, Map.of(), filters, false, FRESH, false);
+  static Checkpoint at(String topic, long origin, String filters) {
+    return new Checkpoint(topic, origin, origin, Map.of(), Filtering.all(filters), FRESH, false);
+  }
+
+  boolean isOf(String topicId) {
+    return topic.isEmpty() || topic.equals(topicId);
   }
 
   Checkpoint movedTo(long newOffset, Map<String, Long> reached, long synced) {
-    return new Checkpoint(origin, newOffset, reached, filters, refiltered, synced, false);
+    return new Checkpoint(
+        topic,
+        origin,
+        newOffset,
+        reached,
+        filtering.readAgainFrom(newOffset, origin),
+        synced,
+        false);
   }
 }

@@ -26,6 +26,10 @@ final class Checkpointer {
   /** One started partition. */
   private static final class Track {
     Checkpoint written;
+
+    /** Whether its file has a time, and not {@link Checkpoint#FRESH}. */
+    boolean stored;
+
     long writtenTicks;
     long syncedMillis;
 
@@ -57,10 +61,12 @@ final class Checkpointer {
 
   /** The checkpoint is stored first, or a crash would forget why reading went back to it. */
   void start(PartitionProgress partition, Checkpoint from, boolean store) {
+    Track track = new Track(from, clock);
     if (store) {
-      write(partition, from);
+      write(partition, track.written);
     }
-    tracks.put(partition, new Track(from, clock));
+    track.stored = store || from.syncedMillis() != Checkpoint.FRESH;
+    tracks.put(partition, track);
   }
 
   void forget(Predicate<PartitionProgress> closed) {
@@ -80,6 +86,11 @@ final class Checkpointer {
   void sample(PartitionProgress partition, long end, long tombstoneMillis) {
     Track track = track(partition);
     track.tombstoneMillis = tombstoneMillis;
+    if (!track.stored) {
+      // After a crash, only this says since when the tables may have missed deletes.
+      write(partition, track.written);
+      track.stored = true;
+    }
     synced(partition, track);
     if (track.sampledEnd == Long.MAX_VALUE) {
       track.sampledEnd = end;
@@ -129,10 +140,11 @@ final class Checkpointer {
             Checkpoint next =
                 track.written.movedTo(
                     partition.safe(),
-                    tables.reached(partition.partition()),
+                    tables.confirm(partition.partition()),
                     synced(partition, track));
             write(partition, next);
             track.written = next;
+            track.stored = true;
             track.writtenTicks = clock.ticks();
           }
         });

@@ -48,8 +48,10 @@ final class Checkpoints {
             .encode(SideFiles.object())
             .put("origin", checkpoint.origin())
             .put("offset", checkpoint.offset())
-            .put("filters", checkpoint.filters())
-            .put("refiltered", checkpoint.refiltered())
+            .put("topic", checkpoint.topic())
+            .put("filters", checkpoint.filtering().digest())
+            .put("filtersSince", checkpoint.filtering().since())
+            .put("doubtUpTo", checkpoint.filtering().doubtUpTo())
             .put("syncedMillis", checkpoint.syncedMillis())
             .put("reset", checkpoint.reset());
     ObjectNode tables = json.putObject("tables");
@@ -63,11 +65,11 @@ final class Checkpoints {
     reached.fieldNames().forEachRemaining(id -> tables.put(id, Json.number(reached, id)));
     return Optional.of(
             new Checkpoint(
+Json.text(json, "topic"),
                 Json.number(json, "origin"),
                 Json.number(json, "offset"),
                 tables,
-                Json.text(json, "filters"),
-                json.path("refiltered").asBoolean(),
+                new Filtering(Json.text(json, "filters"), Json.number(json, "filtersSince"), Json.number(json, "doubtUpTo")),
                 Json.number(json, "syncedMillis"),
                 json.path("reset").asBoolean()))
         .filter(any -> Scope.decode(json).equals(scope));

@@ -1,5 +1,7 @@
 package io.tarn.connect.input;
 
+import java.util.LongSummaryStatistics;
+
 import io.tarn.store.snapshot.InputPosition;
 import java.util.HashMap;
 import java.util.List;
@@ -10,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the warehouse holds of one input partition, and so where reading has to start. Pure.
  *
+ * @param topic the id of the partition's topic
  * @param tables those that the partition's topic feeds
  * @param group what the consumer group has committed, which is only a hint
  * @param inherited whether the tables were fed before checkpoints were kept
  */
 record Holdings(
+    String topic,
     Optional<Checkpoint> checkpoint,
     List<Table> tables,
     Optional<GroupOffset> group,
@@ -25,7 +29,11 @@ record Holdings(
    * @param ledgerExpired whether the table has lost its offsets, though not its rows
    */
   record Table(
-      String id, @Nullable InputPosition position, boolean replaying, boolean ledgerExpired) {}
+      String id, @Nullable InputPosition position, boolean replaying, boolean ledgerExpired) {
+    long offset(Checkpoint known) {
+      return position == null ? known.origin() : position.nextOffset();
+    }
+  }
 
   /**
    * @param from the checkpoint to read on from
@@ -57,7 +65,7 @@ record Holdings(
     long synced = known.syncedMillis();
     for (Table table : tables) {
       InputPosition position = table.position();
-      long has = position == null ? known.origin() : position.nextOffset();
+      long has = table.offset(known);
       boolean wentBack =
           checkpoint.isPresent()
               ? has < known.tables().getOrDefault(table.id(), 0L)
@@ -69,28 +77,56 @@ record Holdings(
       }
       needed = Math.min(needed, wentBack ? has : Math.max(has, known.offset()));
     }
-    // Moving the group back or deleting it reads again for a table whose marker has been deleted.
-    boolean unmarked =
-        !tables.stream().map(Table::id).toList().containsAll(known.tables().keySet());
-    from = Math.min(from, foreignGroupOffset().orElse(unmarked && group.isEmpty() ? 0 : from));
-    boolean refiltered = known.refiltered() || !known.filters().equals(filters);
-    if (!known.filters().equals(filters)) {
-      // Each table's last record shows whether it now goes elsewhere.
-      long last = known.tables().values().stream().min(Long::compare).orElse(0L) - 1;
-      from = Math.min(from, Math.max(last, known.origin()));
+    from = Math.min(from, foreignGroupOffset().orElse(from));
+    if (wantsUnmarkedTableAgain(known, logStart)) {
+      from = 0;
+      needed = known.origin();
+    }
+    Filtering filtering = known.filtering().changedAt(known.offset(), filters);
+    if (!filtering.equals(known.filtering())) {
+      from = Math.min(from, afterFilterChange(known, filtering));
+    }
+    if (isPassedOver(known) && needed < logStart) {
+      filtering = filtering.withNewTablesInDoubt();
+      needed = logStart;
     }
     from = Math.max(from, logStart);
     return new Start(
         new Checkpoint(
+            topic,
             known.origin(),
             from,
             reached(),
-            filters,
-            refiltered && from > known.origin(),
-            reached().isEmpty() ? Checkpoint.FRESH : synced,
+            filtering.readAgainFrom(from, known.origin()),
+            reached().isEmpty() && !known.reset() ? Checkpoint.FRESH : synced,
             false),
         needed,
         needed == 0 && reached().isEmpty() && checkpoint.filter(c -> !c.reset()).isEmpty());
+  }
+
+  /** The user has deleted a dropped table's marker, and sent the group back to the start. */
+  private boolean wantsUnmarkedTableAgain(Checkpoint known, long logStart) {
+    return !tables.stream().map(Table::id).toList().containsAll(known.tables().keySet())
+        && (group.isEmpty()
+            || foreignGroupOffset().filter(at -> at <= logStart && at < known.offset()).isPresent());
+  }
+
+  /**
+   * If no table has been getting the topic's records, they are read again at once. Otherwise a
+   * table in doubt waits for its next record, which spares the others a long re-read.
+   */
+  private long afterFilterChange(Checkpoint known, Filtering filtering) {
+    LongSummaryStatistics offsets =
+        tables.stream().mapToLong(table -> table.offset(known)).summaryStatistics();
+    if (tables.isEmpty()) {
+      return known.origin();
+    }
+    return offsets.getMax() <= filtering.doubtUpTo() ? offsets.getMin() : known.offset();
+  }
+
+  /** Whether records have come and none was for a table, as with heartbeats or an excluded one. */
+  private boolean isPassedOver(Checkpoint known) {
+    return tables.isEmpty() && known.tables().isEmpty() && !known.reset() && known.offset() > known.origin();
   }
 
   /**
@@ -112,7 +148,13 @@ record Holdings(
               .map(committed -> committed + 1 == logStart ? logStart : committed)
               .orElse(Math.min(highestStored(), logStart));
     }
-    return Checkpoint.at(0, filters).movedTo(offset, Map.of(), Checkpoint.FRESH);
+    return Checkpoint.at(topic, 0, filters).movedTo(offset, Map.of(), Checkpoint.FRESH);
+  }
+
+  /** Whether reading got further than any table, and so past a last transaction's marker. */
+  boolean isPastTables(long offset) {
+    return checkpoint.filter(known -> known.offset() == offset).isPresent()
+        && offset > highestStored();
   }
 
   private Optional<Long> foreignGroupOffset() {

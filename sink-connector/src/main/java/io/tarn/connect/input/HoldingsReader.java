@@ -31,7 +31,7 @@ final class HoldingsReader {
     resets = new ResetStamp(markers.folder());
   }
 
-  Topic read(String topic, Set<TopicPartition> partitions, Map<TopicPartition, GroupOffset> group) {
+  Topic read(String topic, String topicId, Set<TopicPartition> partitions, Map<TopicPartition, GroupOffset> group) {
     ConnectorFolder folder = markers.folder();
     // In this order, another task's progress cannot look like a table that went back.
     Map<TopicPartition, Checkpoint> stored = checkpoints.read(topic, partitions::contains);
@@ -54,7 +54,8 @@ final class HoldingsReader {
       holdings.put(
           partition,
           new Holdings(
-              Optional.ofNullable(stored.get(partition)),
+              topicId,
+              Optional.ofNullable(stored.get(partition)).filter(found -> found.isOf(topicId)),
               heads.entrySet().stream()
                   .map(at -> table(at.getKey(), at.getValue(), input))
                   .toList(),

@@ -58,7 +58,7 @@ public final class InputCheck {
     HoldingsReader holdings = new HoldingsReader(rules, markers);
     checkpointer = new Checkpointer(folder, fed, clock);
     starter = new Starter(cluster, settings, folder, holdings, checkpointer, fed);
-    topics = new TopicCheck(cluster, settings, folder, holdings);
+    topics = new TopicCheck(cluster, settings, markers, holdings);
     gaps = new GapCheck(cluster, checkpointer, fed, clock);
     aborted = new AbortedRecords(cluster, progress, clock, readsCommitted, settings);
     sharing = new SharedWarehouseCheck(folder, environment);
@@ -116,8 +116,8 @@ public final class InputCheck {
     read.forEach(open -> open.gaps().clear());
   }
 
-  /** As {@link #beforeCommit}, in the middle of a batch. */
-  public void beforeTruncate() {
+  /** As {@link #beforeCommit}, for a truncate or a new schema in the middle of a batch. */
+  public void beforeLastingChange() {
     aborted.requireCommitted();
     beforeCommit();
   }
@@ -162,9 +162,9 @@ public final class InputCheck {
     return sharing.stamp();
   }
 
-  /** Arranges for the new table to get its earlier records when the partitions start again. */
-  public void refill(NewTableException cause) {
-    starter.refill(cause.partition(), cause.table());
+  /** Arranges for the table to get its earlier records when the partitions start again. */
+  public void refill(TableInDoubtException cause) {
+    starter.refill(cause);
   }
 
   /** The next {@link #tend} starts every partition from the warehouse again. */

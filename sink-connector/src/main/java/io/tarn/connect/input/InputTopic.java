@@ -6,6 +6,10 @@ package io.tarn.connect.input;
  * @param transactional whether it has been seen to hold transactions, whose markers take offsets
  */
 public record InputTopic(String cluster, String id, int partitions, boolean transactional) {
+  boolean isSameAs(InputTopic other) {
+    return cluster.equals(other.cluster) && id.equals(other.id);
+  }
+
   InputTopic withPartitions(int count) {
     return new InputTopic(cluster, id, count, transactional);
   }

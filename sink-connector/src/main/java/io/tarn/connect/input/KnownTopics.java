@@ -17,6 +17,13 @@ final class KnownTopics {
         folder.storage(), path(name), KnownTopics::decode, () -> encode(seen));
   }
 
+  /** Empty if the topic is not known. */
+  String idOf(String name) {
+    return SideFiles.read(folder.storage(), path(name), KnownTopics::decode)
+        .map(InputTopic::id)
+        .orElse("");
+  }
+
   void update(String name, InputTopic topic) {
     folder.storage().replace(path(name), Json.bytes(encode(topic)));
   }

@@ -30,10 +30,10 @@ final class MissedRecords {
                 RESEND));
   }
 
-  static TarnException ofNewTable(
+  static TarnException ofTableInDoubt(
       TopicPartition partition, TableName table, long start, long readUpTo) {
     return new TarnException(
-        "Table %s is new to topic %s, partition %d, since the connector's filters or transforms changed, and the records before offset %d are gone, so it may lack rows. Set them back, or to go on, %s. %s"
+        "Table %s may have missed records of topic %s, partition %d, as when a former filter or transform kept them from it, and those before offset %d are gone. Exclude the table with tarn.source.exclude, or to go on with it, %s. %s"
             .formatted(
                 table,
                 partition.topic(),

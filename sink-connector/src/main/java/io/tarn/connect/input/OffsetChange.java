@@ -94,6 +94,7 @@ public final class OffsetChange {
         known.forget(topic);
       }
     }
+    new ResetStamp(folder).renew(environment.newId());
   }
 
   /**
@@ -124,12 +125,15 @@ public final class OffsetChange {
         partitions,
         (partition, held) ->
             new Checkpoint(
+                held.topic(),
                 0,
                 whole ? held.readUpTo(0) : 0,
                 Map.of(),
-                folder.filters(),
-                false,
-                Checkpoint.FRESH,
+                Filtering.all(folder.filters()),
+                held.checkpoint()
+                    .filter(any -> whole)
+                    .map(Checkpoint::syncedMillis)
+                    .orElse(Checkpoint.FRESH),
                 true));
   }
 
@@ -147,7 +151,7 @@ public final class OffsetChange {
               held.checkpoint()
                   .map(Checkpoint::origin)
                   .orElse(held.tables().isEmpty() ? offset : 0);
-          return Checkpoint.at(Math.min(origin, offset), folder.filters())
+          return Checkpoint.at("", Math.min(origin, offset), folder.filters())
               .movedTo(offset, held.reached(), Checkpoint.FRESH);
         });
   }
@@ -159,7 +163,7 @@ public final class OffsetChange {
     partitions.removeIf(partition -> !partition.topic().equals(topic));
     Map<TopicPartition, Checkpoint> checkpoints = new HashMap<>();
     new HoldingsReader(rules, markers)
-        .read(topic, partitions, Map.of())
+        .read(topic, new KnownTopics(folder).idOf(topic), partitions, Map.of())
         .partitions()
         .forEach(
             (partition, held) -> checkpoints.put(partition, checkpoint.apply(partition, held)));

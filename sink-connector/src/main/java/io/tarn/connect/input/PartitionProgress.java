@@ -20,7 +20,7 @@ public final class PartitionProgress {
   private boolean passedAny;
   private long lookedBackFrom = UNKNOWN;
   private boolean seekDue;
-  private boolean refiltered;
+  private long doubtUpTo = Filtering.NO_DOUBT;
   private long holdAt = UNKNOWN;
   private boolean holdDue;
   private int holds;
@@ -36,9 +36,9 @@ public final class PartitionProgress {
   }
 
   /** Says where reading begins. The consumer may be anywhere. */
-  void start(long offset, boolean afterOtherFilters) {
+  void start(long offset, long tablesInDoubtUpTo) {
     safe = offset;
-    refiltered = afterOtherFilters;
+    doubtUpTo = tablesInDoubtUpTo;
     seekDue = true;
   }
 
@@ -50,6 +50,7 @@ public final class PartitionProgress {
   void reopen() {
     rewind();
     safe = UNKNOWN;
+    stamp = null;
     lookedBackFrom = UNKNOWN;
     holdAt = UNKNOWN;
     holdDue = false;
@@ -62,9 +63,9 @@ public final class PartitionProgress {
     return due ? OptionalLong.of(safe) : OptionalLong.empty();
   }
 
-  /** See {@link Checkpoint#refiltered}. */
-  public boolean isRefiltered() {
-    return refiltered;
+  /** See {@link Filtering#doubtUpTo}. */
+  public boolean doubtsTableAt(long offset) {
+    return offset <= doubtUpTo;
   }
 
   /** Whether no record has been taken since reading last began. */

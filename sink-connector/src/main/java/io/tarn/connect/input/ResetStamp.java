@@ -21,7 +21,7 @@ public final class ResetStamp {
     path = folder.root() + "/.reset";
   }
 
-  /** Must precede the raising of the tables' epochs. */
+  /** Must precede the raising of the tables' epochs, and follow the last checkpoint's writing. */
   void renew(String id) {
     storage.replace(path, id.getBytes(UTF_8));
   }
@@ -44,8 +44,8 @@ public final class ResetStamp {
   /** Must follow the reading of the ledger that the partition's records will be filtered by. */
   public void requireCurrent(PartitionProgress partition) {
     if (!read().equals(partition.stamp())) {
-      throw new StaleWorkException(
-          "the connector's offsets have been changed since this task opened %s. Restart the task if this repeats"
+      throw new ReopenException(
+          "the connector's offsets have been changed since this task opened %s"
               .formatted(partition.partition()));
     }
   }

@@ -54,7 +54,7 @@ final class Starter {
     Map<TopicPartition, Holdings> held = new HashMap<>();
     partitions.stream()
         .collect(Collectors.groupingBy(TopicPartition::topic, toSet()))
-        .forEach((topic, own) -> held.putAll(holdings.read(topic, own, group).partitions()));
+        .forEach((topic, own) -> held.putAll(holdings.read(topic, requireNonNull(topics.get(topic)).id(), own, group).partitions()));
     Map<TopicPartition, Long> ends = cluster.ends(partitions);
     for (PartitionProgress open : opened) {
       TopicPartition partition = open.partition();
@@ -76,8 +76,9 @@ final class Starter {
         throw MissedRecords.beforeFirstRead(partition, log.from());
       }
       LOG.info("Starting {} in the middle, at offset {}", partition, log.from());
-      from = Checkpoint.at(log.from(), filters);
-    } else if (log.from() - start.needed() > topic.trailingOffsets()) {
+      from = Checkpoint.at(topic.id(), log.from(), filters);
+    } else if (log.from() - start.needed()
+> (held.isPastTables(start.needed()) ? 0 : topic.trailingOffsets())) {
       if (checksRetention) {
         throw MissedRecords.deleted(partition, start.needed(), log.from(), held.highestStored());
       }
@@ -86,7 +87,7 @@ final class Starter {
     }
     tables.expect(partition, held.reached());
     checkpointer.start(open, from, mustStore(held, from));
-    open.start(from.offset(), from.refiltered());
+    open.start(from.offset(), from.filtering().doubtUpTo());
     // A reset asks for records that the tables have had, and its offset may be of a former topic.
     boolean reset = held.checkpoint().filter(Checkpoint::reset).isPresent();
     open.gaps().startAt(reset ? log.from() : Math.max(start.needed(), log.from()));
@@ -99,7 +100,9 @@ final class Starter {
             stored ->
                 stored.reset()
                     || stored.offset() != from.offset()
-                    || !stored.filters().equals(from.filters()))
+                    || !stored.topic().equals(from.topic())
+                    || !stored.filtering().equals(from.filtering())
+                    || !from.tables().keySet().containsAll(stored.tables().keySet()))
         .orElse(held.inherited() || from.offset() > 0);
   }
 
@@ -111,15 +114,18 @@ final class Starter {
     }
   }
 
-  /** Has the partition read again from its origin, for a table that former filters kept it from. */
-  void refill(PartitionProgress open, TableName table) {
+  /** Has the partition read again for a table that may have been kept from its records. */
+  void refill(TableInDoubtException doubt) {
+    PartitionProgress open = doubt.partition();
     TopicPartition partition = open.partition();
-    long origin = checkpointer.of(open).origin();
+    Checkpoint known = checkpointer.of(open);
+    long from = Math.max(known.origin(), doubt.tableOffset());
     long logStart = requireNonNull(cluster.starts(Set.of(partition)).get(partition));
-    if (logStart > origin && checksRetention) {
-      long highest = tables.reached(partition).values().stream().max(Long::compare).orElse(0L);
-      throw MissedRecords.ofNewTable(partition, table, logStart, Math.max(open.safe(), highest));
+    Map<String, Long> reached = tables.reached(partition);
+    if (logStart > from && checksRetention) {
+      long readUpTo = reached.values().stream().reduce(open.safe(), Math::max);
+      throw MissedRecords.ofTableInDoubt(partition, doubt.table(), logStart, readUpTo);
     }
-    checkpointer.start(open, Checkpoint.at(Math.max(origin, logStart), filters), true);
+    checkpointer.start(open, known.movedTo(from, reached, known.syncedMillis()), true);
   }
 }

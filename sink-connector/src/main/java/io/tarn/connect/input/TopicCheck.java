@@ -19,12 +19,13 @@ import org.slf4j.LoggerFactory;
 /** Compares topics with what they were when the connector first read them. For one thread. */
 final class TopicCheck {
   static final String RESET =
-      "Stop the connector, and through Connect's REST API reset or set the offsets of all the topic's partitions.";
+      "Stop the connector, and through Connect's REST API PATCH the offsets of all the topic's partitions: to null to read them from the start, or to where they should go on.";
 
   private static final Logger LOG = LoggerFactory.getLogger(TopicCheck.class);
 
   private final InputCluster cluster;
   private final boolean checksPartitions;
+  private final Markers markers;
   private final KnownTopics files;
   private final HoldingsReader holdings;
   private final Map<String, InputTopic> known = new HashMap<>();
@@ -32,12 +33,13 @@ final class TopicCheck {
   TopicCheck(
       InputCluster cluster,
       Map<String, String> settings,
-      ConnectorFolder folder,
+      Markers markers,
       HoldingsReader holdings) {
     this.cluster = cluster;
     this.holdings = holdings;
     checksPartitions = InputOptions.CHECK_PARTITIONS.in(settings);
-    files = new KnownTopics(folder);
+    this.markers = markers;
+    files = new KnownTopics(markers.folder());
   }
 
   /** The next check reads what the warehouse knows. */
@@ -58,8 +60,17 @@ final class TopicCheck {
 
   private InputTopic check(String name, InputTopic now) {
     InputTopic before = known.get(name);
-    if (before == null || before.partitions() < now.partitions()) {
+    boolean replaced = before != null && !before.isSameAs(now);
+    if (before == null || replaced || before.partitions() < now.partitions()) {
       before = files.remember(name, now);
+    }
+    // No table has offsets of a topic of heartbeats, say, and its checkpoints name their topic.
+    if (!before.isSameAs(now) && markers.list(name).isEmpty()) {
+      files.update(name, now);
+      before = now;
+    }
+    if (replaced && before.isSameAs(now)) {
+      throw new ReopenException("topic " + name + " has been recreated");
     }
     if (!before.cluster().equals(now.cluster())) {
       throw new TarnException(
@@ -94,7 +105,7 @@ final class TopicCheck {
             .collect(toSet());
     Map<TopicPartition, Long> ends = cluster.ends(old);
     Map<TopicPartition, Long> starts = cluster.starts(old);
-    HoldingsReader.Topic held = holdings.read(name, old, cluster.groupOffsets());
+    HoldingsReader.Topic held = holdings.read(name, before.id(), old, cluster.groupOffsets());
     if (held.heads().stream().map(TableState::schema).noneMatch(TopicCheck::reliesOnOrder)) {
       return;
     }

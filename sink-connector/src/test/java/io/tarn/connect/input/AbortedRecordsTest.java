@@ -61,6 +61,19 @@ class AbortedRecordsTest extends InputStory {
   }
 
   @Test
+  void anAbortedRecordChangesNoSchema() {
+    send("t", 1);
+    FakeWorkerTask task = site.start(P0);
+    site.drain(task);
+    kafka.begin(P0);
+    kafka.send(P0, null, Events.envelope("t", "c", "null", "{\"id\":\"text\",\"ghost\":1}"));
+    kafka.endTransaction(P0, false);
+
+    site.drain(task);
+    assertThat(site.table("t").head().schema().id()).isZero();
+  }
+
+  @Test
   void aForgottenProducersTransactionIsNotCommittedInParts() {
     kafka.begin(P0);
     send("t", 7, 8, 9);

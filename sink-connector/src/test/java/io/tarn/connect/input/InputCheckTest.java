@@ -188,7 +188,7 @@ class InputCheckTest extends InputStory {
     kafka.begin(P0);
     send("t", 2);
     kafka.endTransaction(P0, true);
-    kafka.deleteBefore(P0, kafka.end(P0));
+    kafka.deleteBefore(P0, 6);
     assertStops("only up to 5");
   }
 
@@ -231,6 +231,69 @@ class InputCheckTest extends InputStory {
     site.moveOffset(P0, 5L);
     run();
     assertRows("t", 1, 2, 3, 4);
+  }
+
+  @ParameterizedTest(name = "reset: {0}")
+  @ValueSource(booleans = {false, true})
+  void neitherAnEarlyCrashNorAResetHidesADroppedDelete(boolean reset) {
+    kafka.tombstoneMillis = HOUR;
+    send("t", 1);
+    catchUp(site.start(P0));
+    site.threads.sleep(48 * HOUR);
+    kafka.skip(P0);
+    send("t", 2);
+    if (reset) {
+      site.moveOffset(P0, null);
+    }
+
+    assertStops("delete.retention.ms");
+  }
+
+  private void recreateTopic() {
+    kafka.records(P0).clear();
+    kafka.records(P1).clear();
+    kafka.groupOffsets.clear();
+    kafka.topic = new InputTopic("east", "second", 2, false);
+  }
+
+  @Test
+  void aRecreatedTopicOwesNothingToItsNamesakesOffsets() {
+    site.config.put("tarn.source.exclude", ".*excluded");
+    send("t", 1, 2, 3);
+    kafka.send(P1, null, Events.insert("excluded", 1, "x"));
+    FakeWorkerTask task = site.start(P0, P1);
+    catchUp(task);
+    task.stop();
+
+    recreateTopic();
+    kafka.send(P1, null, Events.insert("t", 4, "x"));
+    send("t", 5, 6);
+    kafka.deleteBefore(P0, 1);
+    site.moveOffset(P0, null);
+
+    catchUp(site.start(P1));
+    assertRows("t", 1, 2, 3, 4);
+    assertStops("starts at offset 1", "midstream");
+  }
+
+  @Test
+  void aTopicThatFeedsNoTableStopsNothingUntilItDoes() {
+    site.config.put("tarn.source.exclude", ".*excluded");
+    send("excluded", 1, 2);
+    FakeWorkerTask task = site.start(P0);
+    catchUp(task);
+    recreateTopic();
+    send("excluded", 3);
+    idle(task, 12);
+    catchUp(task);
+    task.stop();
+
+    send("excluded", 4, 5);
+    kafka.deleteBefore(P0, 2);
+    run();
+
+    send("t", 1);
+    assertStops("cdc.t may have missed");
   }
 
   @Test

@@ -229,12 +229,104 @@ class StartTest extends InputStory {
     site.config.remove("tarn.source.exclude");
     load("t", 2);
     send("late", 2);
-    assertStops("cdc.late is new", "set this offset to 3");
+    assertStops("cdc.late may have missed", "set this offset to 3");
 
     site.moveOffset(P0, 3L);
     run();
     assertRows("late", 2);
     assertRows("t", 1, 2);
+  }
+
+  @ParameterizedTest(name = "beside a busy table: {0}")
+  @ValueSource(booleans = {false, true})
+  void aTableThatWasExcludedForAWhileGetsWhatItMissedOrStops(boolean busy) {
+    load("t", 1);
+    for (long id = 2; id <= 4; id += 2) {
+      site.config.put("tarn.source.exclude", ".*\\.t");
+      send("t", id);
+      load("neighbour", busy ? new long[] {id} : new long[0]);
+      site.config.remove("tarn.source.exclude");
+      if (id == 2) {
+        load("t", 3);
+        assertRows("t", 1, 2, 3);
+      }
+    }
+    long end = kafka.end(P0);
+    kafka.deleteBefore(P0, end);
+    send("t", 5);
+    assertStops("cdc.t may have missed", "set this offset to " + end);
+
+    site.config.put("tarn.source.exclude", ".*\\.t");
+    run();
+    assertRows("t", 1, 2, 3);
+  }
+
+  @Test
+  void aChangedFilterDoesNotBringBackARecordThatWasSkipped() {
+    load("quiet", 9);
+    kafka.send(P0, null, "{");
+    site.moveOffset(P0, 2L);
+    load("t", 1);
+
+    site.config.put("tarn.source.exclude", ".*unrelated");
+    load("t", 2);
+    load("quiet", 8);
+    assertRows("t", 1, 2);
+    assertRows("quiet", 9, 8);
+  }
+
+  @Test
+  void aTaskThatHasSeenItsOffsetsMovedFillsAnEmptiedWarehouse() {
+    site.moveOffset(P0, null);
+    send("t", 1, 2);
+    FakeWorkerTask task = site.start(P0);
+    catchUp(task);
+
+    delete(any -> true);
+    send("t", 3);
+    catchUp(task);
+    assertRows("t", 1, 2, 3);
+  }
+
+  @Test
+  void aRunningTaskNoticesThatARestoreHasTakenAQuietTable() {
+    load("t", 1);
+    Map<String, byte[]> backup = backUp();
+    send("later", 8);
+    FakeWorkerTask task = site.start(P0);
+    catchUp(task);
+    idle(task, 70);
+
+    restore(backup);
+    send("t", 2);
+    catchUp(task);
+    idle(task, 70);
+    catchUp(task);
+    assertRows("later", 8);
+    assertRows("t", 1, 2);
+  }
+
+  @Test
+  void aWarehouseThatWasCopiedWithoutItsHiddenFilesIsWatchedAgain() {
+    load("t", 1, 2);
+    delete(path -> path.startsWith("."));
+    run();
+    assertRows("t", 1, 2);
+
+    site.files.deleteFolder("cdc.db/t");
+    assertStops("cdc.t has been dropped");
+  }
+
+  @Test
+  void aDroppedTableIsNotLoadedAgainInPart() {
+    load("t", 1, 2);
+    load("neighbour", 9);
+    kafka.deleteBefore(P0, 1);
+    site.files.deleteFolder("cdc.db/t");
+    delete(path -> path.endsWith(SideFiles.digest("cdc.t")));
+    kafka.groupOffsets.put(P0, 1L);
+
+    assertStops("starts at offset 1", "only up to 0");
   }
 
   @Test

@@ -1,6 +1,5 @@
 package io.tarn.store.schema;
 
-import io.tarn.store.datafile.DataFileOptions;
 import io.tarn.store.row.PartitionPaths;
 import io.tarn.table.DataType;
 import io.tarn.table.Field;
@@ -46,7 +45,6 @@ public final class SchemaRules {
     checkBuckets(schema);
     checkSequence(schema);
     checkEngine(schema);
-    DataFileOptions.checkLog(schema.options(), "tarn.");
   }
 
   /** The rules for a version that follows {@code old}, whose files it has to read. */

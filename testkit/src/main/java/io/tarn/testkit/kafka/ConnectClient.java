@@ -1,5 +1,8 @@
 package io.tarn.testkit.kafka;
 
+import java.util.HashMap;
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -88,17 +91,14 @@ public final class ConnectClient {
         });
   }
 
-  /** Sets a stopped sink's offset. */
-  public void setOffset(String connector, TopicPartition partition, long offset) {
-    Map<String, Object> place =
-        Map.of("kafka_topic", partition.topic(), "kafka_partition", partition.partition());
-    require(
-        connector,
-        "PATCH",
-        "/offsets",
-        Map.of(
-            "offsets",
-            List.of(Map.of("partition", place, "offset", Map.of("kafka_offset", offset)))));
+  /** Sets a stopped sink's offset, or with null resets it. */
+  public void setOffset(String connector, TopicPartition partition, @Nullable Long offset) {
+    Map<String, @Nullable Object> entry = new HashMap<>();
+    entry.put(
+        "partition",
+        Map.of("kafka_topic", partition.topic(), "kafka_partition", partition.partition()));
+    entry.put("offset", offset == null ? null : Map.of("kafka_offset", offset));
+    require(connector, "PATCH", "/offsets", Map.of("offsets", List.of(entry)));
   }
 
   /** A worker turns requests away while it rebalances, or while the group still has a member. */

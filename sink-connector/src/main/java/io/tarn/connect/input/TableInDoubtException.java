@@ -3,21 +3,28 @@ package io.tarn.connect.input;
 import io.tarn.store.commit.StaleWorkException;
 import io.tarn.table.TableName;
 
-/** A table gets its first record from a partition whose earlier records passed other filters. */
-public final class NewTableException extends StaleWorkException {
+/** A table gets a record, and may have been kept from earlier ones. See {@link Filtering}. */
+public final class TableInDoubtException extends StaleWorkException {
   private static final long serialVersionUID = 1;
 
   private final transient PartitionProgress partition;
   private final transient TableName table;
+  private final long tableOffset;
 
-  public NewTableException(PartitionProgress partition, TableName table) {
+  public TableInDoubtException(PartitionProgress partition, TableName table, long tableOffset) {
     super("%s may have missed earlier records of %s".formatted(table, partition.partition()));
     this.partition = partition;
     this.table = table;
+    this.tableOffset = tableOffset;
   }
 
   PartitionProgress partition() {
     return partition;
+  }
+
+  /** 0 if the table has nothing from the partition. */
+  long tableOffset() {
+    return tableOffset;
   }
 
   TableName table() {
