@@ -137,16 +137,7 @@ final class Continuity {
         });
   }
 
-  /** Another connector may have adopted the partition, or have yet to hand it over. */
   private long offset(Ledger ledger, InputPartition partition) {
-    InputPosition own = ledger.inputs(connector).get(partition);
-    return own != null
-        ? own.nextOffset()
-        : ledger.inputs().values().stream()
-            .map(positions -> positions.get(partition))
-            .filter(Objects::nonNull)
-            .mapToLong(InputPosition::nextOffset)
-            .max()
-            .orElse(0);
+    return ledger.nextOffset(connector, partition).orElse(0);
   }
 }

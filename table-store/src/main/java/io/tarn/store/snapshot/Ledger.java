@@ -1,5 +1,8 @@
 package io.tarn.store.snapshot;
 
+import java.util.Objects;
+import java.util.OptionalLong;
+
 import io.tarn.store.environment.Clock;
 import io.tarn.store.manifest.FileEntry;
 import java.time.Duration;
@@ -54,6 +57,18 @@ public record Ledger(
   /** One connector's positions. */
   public Map<InputPartition, InputPosition> inputs(String connector) {
     return inputs.getOrDefault(connector, Map.of());
+  }
+
+  /** The connector's, or else that of another which has adopted the partition or had it before. */
+  public OptionalLong nextOffset(String connector, InputPartition partition) {
+    InputPosition own = inputs(connector).get(partition);
+    return own != null
+        ? OptionalLong.of(own.nextOffset())
+        : inputs.values().stream()
+            .map(positions -> positions.get(partition))
+            .filter(Objects::nonNull)
+            .mapToLong(InputPosition::nextOffset)
+            .max();
   }
 
   public Ledger withTableId(String id) {

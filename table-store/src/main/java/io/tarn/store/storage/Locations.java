@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * they would otherwise put the tables on a local disk, where nobody looks for them.
  */
 public final class Locations {
-  private static final String QUOTE = "[\"'`<>‘’“”]";
+  private static final String QUOTE = "[\"'`‘’“”]";
   private static final String AWS = "s3(?:[.-][a-z0-9-]+)*\\.amazonaws\\.com(?:\\.cn)?";
   private static final String FOLDER = "(/[^?#]*)?(?:[?#].*)?";
 
@@ -44,7 +44,7 @@ public final class Locations {
   private static final List<Slip> WRAPPINGS =
       List.of(
           new Slip(
-              "\\\\?" + QUOTE + ".*|.*" + QUOTE + ",?",
+              "<.*|\\\\?" + QUOTE + ".*|.*" + QUOTE + ",?",
               "has quotes or brackets around it. Remove them"),
           new Slip(
               "[\\s\\p{Z}\\p{Cf}].*", "starts with a space or an invisible character. Remove it"));

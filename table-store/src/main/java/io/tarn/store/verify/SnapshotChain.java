@@ -68,7 +68,7 @@ final class SnapshotChain {
               (connector, positions) ->
                   positions.forEach(
                       (partition, position) -> {
-                        long now = offset(after, connector, partition);
+                        long now = after.nextOffset(connector, partition).orElse(-1);
                         if (now < position.nextOffset()) {
                           found.add(
                               "The offset of %s falls from %d to %s within one epoch."
@@ -80,15 +80,4 @@ final class SnapshotChain {
     return found;
   }
 
-  private static long offset(Ledger ledger, String connector, InputPartition partition) {
-    InputPosition own = ledger.inputs(connector).get(partition);
-    return own != null
-        ? own.nextOffset()
-        : ledger.inputs().values().stream()
-            .map(positions -> positions.get(partition))
-            .filter(Objects::nonNull)
-            .mapToLong(InputPosition::nextOffset)
-            .max()
-            .orElse(-1);
-  }
 }
