@@ -1,7 +1,5 @@
 package io.tarn.cli;
 
-import io.tarn.store.datafile.DataFileOptions;
-
 import static java.util.Objects.requireNonNull;
 
 import io.tarn.log.publish.Logs;
@@ -10,6 +8,7 @@ import io.tarn.log.settings.Consistency;
 import io.tarn.log.settings.LogOptions;
 import io.tarn.log.settings.LogSettings;
 import io.tarn.store.TableStore;
+import io.tarn.store.datafile.DataFileOptions;
 import io.tarn.store.merge.ReadOptions;
 import io.tarn.store.schema.TableSchema;
 import io.tarn.store.storage.Storage;

@@ -86,7 +86,14 @@ class ChangelogCommandsTest {
   void publishRefusesEncryptedColumns() throws Exception {
     table("encryption.columns=v");
     assertThat(
-            tarn("publish", warehouse, "db.t", "--once", "--set=log.system=memory", "--set=kafka.topic=log.t", cluster())
+            tarn(
+                    "publish",
+                    warehouse,
+                    "db.t",
+                    "--once",
+                    "--set=log.system=memory",
+                    "--set=kafka.topic=log.t",
+                    cluster())
                 .failure(1))
         .contains("in plain", "encryption.allow-plain-log=true");
   }

@@ -37,7 +37,9 @@ record Converters(Side key, Side value, Side header) {
 
   static Converters named(Map<String, String> worker, Map<String, String> connector) {
     return new Converters(
-        Side.of("key.converter", worker, connector), Side.of("value.converter", worker, connector), Side.of("header.converter", worker, connector));
+        Side.of("key.converter", worker, connector),
+        Side.of("value.converter", worker, connector),
+        Side.of("header.converter", worker, connector));
   }
 
   /** Throws unless both are known. */

@@ -65,11 +65,14 @@ final class Checkpoints {
     reached.fieldNames().forEachRemaining(id -> tables.put(id, Json.number(reached, id)));
     return Optional.of(
             new Checkpoint(
-Json.text(json, "topic"),
+                Json.text(json, "topic"),
                 Json.number(json, "origin"),
                 Json.number(json, "offset"),
                 tables,
-                new Filtering(Json.text(json, "filters"), Json.number(json, "filtersSince"), Json.number(json, "doubtUpTo")),
+                new Filtering(
+                    Json.text(json, "filters"),
+                    Json.number(json, "filtersSince"),
+                    Json.number(json, "doubtUpTo")),
                 Json.number(json, "syncedMillis"),
                 json.path("reset").asBoolean()))
         .filter(any -> Scope.decode(json).equals(scope));

@@ -5,7 +5,7 @@ package io.tarn.connect.input;
  * from a table that now gets them.
  *
  * @param digest of the settings in force
- * @param since the offset from which they have been
+ * @param since the offset that reading had reached when they took effect
  * @param doubtUpTo a table that is at or below this offset may lack records, and one that has none
  *     is at 0. {@link #NO_DOUBT} if none may
  */
@@ -30,8 +30,6 @@ record Filtering(String digest, long since, long doubtUpTo) {
 
   Filtering readAgainFrom(long offset, long origin) {
     return new Filtering(
-        digest,
-        Math.min(since, offset),
-        offset <= origin ? NO_DOUBT : Math.min(doubtUpTo, offset - 1));
+        digest, since, offset <= origin ? NO_DOUBT : Math.min(doubtUpTo, offset - 1));
   }
 }

@@ -75,9 +75,8 @@ final class GapCheck {
       if (start - gap > topic.trailingOffsets()) {
         throw MissedRecords.deleted(partition, gap, start, highest(partition));
       }
-      // A tombstone lasts this long after the row that it deletes has gone from the topic. Without
-      // rows from before, a table has nothing that a lost one should have deleted.
-      if (checkpointer.unsyncedMillis(open) > lifetime(open) && highest(partition) > 0) {
+      // A tombstone lasts this long after the row that it deletes has gone from the topic.
+      if (checkpointer.unsyncedMillis(open) > lifetime(open)) {
         throw MissedRecords.compacted(
             partition, Math.min(gap, open.safe()), lifetime(open), highest(partition));
       }

@@ -1,10 +1,9 @@
 package io.tarn.connect.input;
 
-import java.util.LongSummaryStatistics;
-
 import io.tarn.store.snapshot.InputPosition;
 import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -108,7 +107,9 @@ record Holdings(
   private boolean wantsUnmarkedTableAgain(Checkpoint known, long logStart) {
     return !tables.stream().map(Table::id).toList().containsAll(known.tables().keySet())
         && (group.isEmpty()
-            || foreignGroupOffset().filter(at -> at <= logStart && at < known.offset()).isPresent());
+            || foreignGroupOffset()
+                .filter(at -> at <= logStart && at < known.offset())
+                .isPresent());
   }
 
   /**
@@ -126,7 +127,10 @@ record Holdings(
 
   /** Whether records have come and none was for a table, as with heartbeats or an excluded one. */
   private boolean isPassedOver(Checkpoint known) {
-    return tables.isEmpty() && known.tables().isEmpty() && !known.reset() && known.offset() > known.origin();
+    return tables.isEmpty()
+        && known.tables().isEmpty()
+        && !known.reset()
+        && known.offset() > known.origin();
   }
 
   /**

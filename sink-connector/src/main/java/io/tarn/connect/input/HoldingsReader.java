@@ -31,7 +31,11 @@ final class HoldingsReader {
     resets = new ResetStamp(markers.folder());
   }
 
-  Topic read(String topic, String topicId, Set<TopicPartition> partitions, Map<TopicPartition, GroupOffset> group) {
+  Topic read(
+      String topic,
+      String topicId,
+      Set<TopicPartition> partitions,
+      Map<TopicPartition, GroupOffset> group) {
     ConnectorFolder folder = markers.folder();
     // In this order, another task's progress cannot look like a table that went back.
     Map<TopicPartition, Checkpoint> stored = checkpoints.read(topic, partitions::contains);

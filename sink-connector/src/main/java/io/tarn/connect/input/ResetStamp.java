@@ -2,7 +2,6 @@ package io.tarn.connect.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tarn.store.commit.StaleWorkException;
 import io.tarn.store.storage.MissingFileException;
 import io.tarn.store.storage.Storage;
 import java.util.Collection;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import io.tarn.connect.input.InputCluster.Range;
-import io.tarn.table.TableName;
 import io.tarn.table.TarnException;
 import java.util.HashMap;
 import java.util.List;
@@ -54,7 +53,12 @@ final class Starter {
     Map<TopicPartition, Holdings> held = new HashMap<>();
     partitions.stream()
         .collect(Collectors.groupingBy(TopicPartition::topic, toSet()))
-        .forEach((topic, own) -> held.putAll(holdings.read(topic, requireNonNull(topics.get(topic)).id(), own, group).partitions()));
+        .forEach(
+            (topic, own) ->
+                held.putAll(
+                    holdings
+                        .read(topic, requireNonNull(topics.get(topic)).id(), own, group)
+                        .partitions()));
     Map<TopicPartition, Long> ends = cluster.ends(partitions);
     for (PartitionProgress open : opened) {
       TopicPartition partition = open.partition();
@@ -78,7 +82,7 @@ final class Starter {
       LOG.info("Starting {} in the middle, at offset {}", partition, log.from());
       from = Checkpoint.at(topic.id(), log.from(), filters);
     } else if (log.from() - start.needed()
-> (held.isPastTables(start.needed()) ? 0 : topic.trailingOffsets())) {
+        > (held.isPastTables(start.needed()) ? 0 : topic.trailingOffsets())) {
       if (checksRetention) {
         throw MissedRecords.deleted(partition, start.needed(), log.from(), held.highestStored());
       }

@@ -1,8 +1,5 @@
 package io.tarn.store.snapshot;
 
-import java.util.Objects;
-import java.util.OptionalLong;
-
 import io.tarn.store.environment.Clock;
 import io.tarn.store.manifest.FileEntry;
 import java.time.Duration;
@@ -10,7 +7,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 

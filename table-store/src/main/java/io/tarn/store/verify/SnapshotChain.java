@@ -1,7 +1,5 @@
 package io.tarn.store.verify;
 
-import io.tarn.store.snapshot.InputPartition;
-import io.tarn.store.snapshot.InputPosition;
 import io.tarn.store.snapshot.Ledger;
 import io.tarn.store.snapshot.LedgerJson;
 import io.tarn.store.snapshot.Snapshot;
@@ -79,5 +77,4 @@ final class SnapshotChain {
     }
     return found;
   }
-
 }

@@ -1,8 +1,5 @@
 package io.tarn.testkit.kafka;
 
-import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -18,12 +15,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** Kafka Connect's REST API, for one worker. Thread-safe. */
 public final class ConnectClient {
