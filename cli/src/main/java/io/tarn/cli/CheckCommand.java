@@ -1,6 +1,7 @@
 package io.tarn.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import io.tarn.cli.check.ConnectorCheck;
 import io.tarn.cli.check.Rehearsal;
@@ -70,7 +71,8 @@ final class CheckCommand implements Runnable {
     }
     Set<String> unread = new TreeSet<>();
     int refused = 0;
-    try (Rehearsal rehearsal = new Rehearsal(check.settings())) {
+    Set<String> topics = records.stream().map(SinkRecord::topic).collect(toSet());
+    try (Rehearsal rehearsal = new Rehearsal(check.settings(), topics)) {
       for (SinkRecord record : records) {
         try {
           if (check.reads(record.topic())) {

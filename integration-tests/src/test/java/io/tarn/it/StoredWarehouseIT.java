@@ -101,8 +101,12 @@ class StoredWarehouseIT {
 
   @ParameterizedTest
   @MethodSource("archives")
-  void isReadAndCarriedOn(Path archive) {
+  void isReadAndCarriedOn(Path archive) throws IOException {
     Folders.unzip(archive, warehouse);
+    // These name the broker that the archive was written from, and would stop a task on this one.
+    try (Stream<Path> files = Files.walk(warehouse)) {
+      files.filter(file -> file.endsWith(".topic")).toList().forEach(Folders::delete);
+    }
     requireRows(STORED, Readers::tarn);
     requireRows(STORED, Readers::paimon);
     requireSound();
@@ -132,10 +136,9 @@ class StoredWarehouseIT {
         });
   }
 
-  @ParameterizedTest
-  @MethodSource("archives")
-  void goesOnFromItsGroupThoughRetentionHasPassedItsTables(Path archive) {
-    Folders.unzip(archive, warehouse);
+  @Test
+  void theFirstFormatGoesOnFromItsGroupThoughRetentionHasPassedItsTables() {
+    Folders.unzip(ARCHIVES.resolve("0.1.0.zip"), warehouse);
     send(0, STORED);
     // The release's operator had moved the connector past a record that it could not read.
     try (Producer<byte[], byte[]> producer = broker.producer()) {

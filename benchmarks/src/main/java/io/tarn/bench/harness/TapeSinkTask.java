@@ -97,6 +97,11 @@ final class TapeSinkTask extends SinkTask {
     }
 
     @Override
+    public Set<String> topics() {
+      return Set.of();
+    }
+
+    @Override
     public Map<String, InputTopic> describe(Set<String> topics) {
       return topics.stream()
           .collect(toMap(name -> name, name -> new InputTopic("tape", name, 1, false)));

@@ -22,6 +22,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -36,11 +37,14 @@ public final class Rehearsal implements AutoCloseable {
   private final SinkSettings settings;
   private final Environment environment = Environment.system();
   private final RecordConverter converter;
+  private final Set<String> topics;
   private final Path folder;
   private final Storage storage;
   private final Map<TableName, Draft> drafts = new TreeMap<>();
 
-  public Rehearsal(Map<String, String> connector) {
+  /** {@code topics} stand for those of the input's cluster. */
+  public Rehearsal(Map<String, String> connector, Set<String> topics) {
+    this.topics = Set.copyOf(topics);
     settings = new SinkSettings(connector);
     converter = new RecordConverter(settings.all(), environment);
     try {
@@ -92,7 +96,7 @@ public final class Rehearsal implements AutoCloseable {
     Draft(TableName name) {
       store = new TableStore(storage, name, environment);
       options = settings.tableOptions(name);
-      nameGuard = new TableNameGuard(settings, store);
+      nameGuard = new TableNameGuard(settings, store, () -> topics);
     }
 
     Draft enter(String sourceTable, String recordTopic) {

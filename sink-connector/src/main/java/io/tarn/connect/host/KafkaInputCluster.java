@@ -61,6 +61,12 @@ final class KafkaInputCluster implements InputCluster {
   }
 
   @Override
+  public Set<String> topics() {
+    return KafkaFailures.call(
+        "list the input's topics", () -> admin.get().listTopics().names().get());
+  }
+
+  @Override
   public Map<String, InputTopic> describe(Set<String> topics) {
     return KafkaFailures.call(
         "describe the input topics",

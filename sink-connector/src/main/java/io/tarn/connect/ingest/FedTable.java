@@ -1,6 +1,7 @@
 package io.tarn.connect.ingest;
 
 import io.tarn.connect.input.Cursor;
+import io.tarn.connect.input.InputCluster;
 import io.tarn.connect.input.Markers;
 import io.tarn.connect.metrics.TableMetrics;
 import io.tarn.connect.metrics.TaskMetrics;
@@ -43,12 +44,12 @@ final class FedTable implements AutoCloseable {
 
   private volatile @Nullable TableLog log;
 
-  FedTable(Share share, TableName name, Markers markers, TaskMetrics task) {
+  FedTable(Share share, TableName name, Markers markers, TaskMetrics task, InputCluster cluster) {
     this.share = share;
     store = share.table(name);
     continuity = new Continuity(store, markers, share.settings().connector());
     options = share.settings().tableOptions(name);
-    nameGuard = new TableNameGuard(share.settings(), store);
+    nameGuard = new TableNameGuard(share.settings(), store, cluster::topics);
     committer = new Committer(store, "tarn-" + share.environment().newId());
     metrics = task.newTable(store);
     share.compactions().tryAgain(store);

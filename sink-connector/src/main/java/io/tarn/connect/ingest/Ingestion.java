@@ -74,7 +74,7 @@ public final class Ingestion implements AutoCloseable {
     throttle = new Throttle(context);
     retries = new Retries(share.environment(), share.settings().retryTimeoutMillis());
     metrics = new TaskMetrics(share.lookupCache());
-    tables = new Tables(share, metrics);
+    tables = new Tables(share, metrics, host.cluster());
     inputCheck =
         new InputCheck(
             host.cluster(),

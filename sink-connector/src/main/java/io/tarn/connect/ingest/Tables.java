@@ -2,6 +2,7 @@ package io.tarn.connect.ingest;
 
 import io.tarn.connect.input.ConnectorFolder;
 import io.tarn.connect.input.FedTables;
+import io.tarn.connect.input.InputCluster;
 import io.tarn.connect.input.Markers;
 import io.tarn.connect.input.Markers.Marker;
 import io.tarn.connect.input.PartitionProgress;
@@ -33,6 +34,7 @@ final class Tables implements FedTables, AutoCloseable {
 
   private final Share share;
   private final TaskMetrics metrics;
+  private final InputCluster cluster;
   private final Markers markers;
   private final ResetStamp resets;
   private final Map<TableName, FedTable> tables = new LinkedHashMap<>();
@@ -40,7 +42,8 @@ final class Tables implements FedTables, AutoCloseable {
   private boolean storageChecked;
   private long nextTending;
 
-  Tables(Share share, TaskMetrics metrics) {
+  Tables(Share share, TaskMetrics metrics, InputCluster cluster) {
+    this.cluster = cluster;
     this.metrics = metrics;
     this.share = share;
     ConnectorFolder folder =
@@ -55,7 +58,8 @@ final class Tables implements FedTables, AutoCloseable {
   }
 
   FedTable get(TableName name) {
-    return tables.computeIfAbsent(name, absent -> new FedTable(share, name, markers, metrics));
+    return tables.computeIfAbsent(
+        name, absent -> new FedTable(share, name, markers, metrics, cluster));
   }
 
   /** The topic's markers are read by the next {@link #tend}, where a failure can be retried. */

@@ -19,6 +19,9 @@ public interface InputCluster extends AutoCloseable {
    */
   record Committed(Set<Long> offsets, long decidedUpTo) {}
 
+  /** All that the connector may see. */
+  Set<String> topics();
+
   /** Topics that do not exist are left out. */
   Map<String, InputTopic> describe(Set<String> topics);
 

@@ -24,6 +24,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,10 +51,13 @@ public final class TableNameGuard {
 
   private final SinkSettings settings;
   private final TableStore store;
+  private final Supplier<Set<String>> topics;
   private final List<Claim> claims = new ArrayList<>();
   private final Set<String> checked = new HashSet<>();
 
-  public TableNameGuard(SinkSettings settings, TableStore store) {
+  /** {@code topics} lists those that the input's cluster has. */
+  public TableNameGuard(SinkSettings settings, TableStore store, Supplier<Set<String>> topics) {
+    this.topics = topics;
     this.settings = settings;
     this.store = store;
     settings
@@ -109,7 +113,7 @@ public final class TableNameGuard {
       if (!claimed.isEmpty() && (adding || alike)) {
         List<TableSchema> others = existing(claim);
         if (others.isEmpty() && (alike || isOrphan(claim, rules, next))) {
-          throw refusal(claim, claimed, "which does not exist");
+          throw refusal(claim, claimed, "which does not exist yet");
         }
         if (adding && others.stream().anyMatch(other -> isTwin(claim, other, next))) {
           throw refusal(
@@ -160,25 +164,22 @@ public final class TableNameGuard {
   /** Whether no topic promises the named table, while this one has all of its columns. */
   private boolean isOrphan(Claim claim, ColumnRules rules, TableSchema schema) {
     return claim.exact()
-        && !mayStillCome(claim.name())
-        && settings.topics().stream().noneMatch(topic -> promises(topic, claim.name()))
         && claim.columns().stream()
             .flatMap(column -> column.literal().stream())
             .allMatch(
                 column ->
                     rules.protections().cover(column)
-                        || names(schema).anyMatch(rules.columnName(column)::equalsIgnoreCase));
+                        || names(schema).anyMatch(rules.columnName(column)::equalsIgnoreCase))
+        && consumedTopics().noneMatch(topic -> promises(topic, claim.name()));
   }
 
-  /**
-   * A source sends its tables one by one, so a pattern of topics may yet bring any that it fits.
-   */
-  private boolean mayStillCome(String name) {
-    String regex = settings.all().getOrDefault("topics.regex", "");
+  /** Under one fixed table name, no topic can bring another table. */
+  private Stream<String> consumedTopics() {
+    String regex = settings.all().getOrDefault("topics.regex", "").strip();
     String template = ConverterOptions.TABLE_NAME.in(settings.all());
-    return (template.isEmpty() || template.contains("${"))
-        && (regex.matches("(?s).*[*+].*")
-            || Likeness.plain(regex).contains(Likeness.plain(lastWord(name))));
+    return regex.isEmpty() || !(template.isEmpty() || template.contains("${"))
+        ? settings.topics().stream()
+        : topics.get().stream().filter(Pattern.compile(regex).asMatchPredicate());
   }
 
   private boolean promises(String topic, String name) {

@@ -25,6 +25,11 @@ final class FakeCluster implements InputCluster {
   }
 
   @Override
+  public Set<String> topics() {
+    return kafka.topics();
+  }
+
+  @Override
   public Map<String, InputTopic> describe(Set<String> topics) {
     return kafka.topic == null ? Map.of() : each(topics, name -> kafka.topic);
   }

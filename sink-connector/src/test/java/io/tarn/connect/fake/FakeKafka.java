@@ -1,6 +1,7 @@
 package io.tarn.connect.fake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
 
 import io.tarn.connect.input.Coordinates;
 import io.tarn.connect.input.GroupOffset;
@@ -91,6 +92,10 @@ public final class FakeKafka {
   /** As retention does. */
   public void deleteBefore(TopicPartition partition, long offset) {
     starts.put(partition, offset);
+  }
+
+  Set<String> topics() {
+    return partitions.keySet().stream().map(TopicPartition::topic).collect(toSet());
   }
 
   long start(TopicPartition partition) {

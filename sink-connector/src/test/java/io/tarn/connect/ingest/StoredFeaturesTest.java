@@ -139,6 +139,7 @@ class StoredFeaturesTest {
 
   private FakeWorkerTask start(FakeSite site) {
     site.config.putAll(MASTER_KEY);
+    site.config.put("topics.regex", "src\\.public\\..*");
     site.config.put("tarn.warehouse", warehouse.toString());
     site.config.put("tarn.table.num-sorted-run.compaction-trigger", "3");
     for (Kind kind : Kind.values()) {

@@ -26,9 +26,9 @@ class SoundConnectorsTest {
   }
 
   @Test
-  void otherTablesOfAWholeDatabaseMayComeFirstWithAColumnOfTheSameName() {
+  void otherTablesMayComeFirstWithAColumnOfTheSameNameOnceTheProtectedOneHasATopic() {
     load.set(WHOLE_DATABASE, "tarn.tables.shop.customers.columns.mask=email=hash");
-    load.insert("branches", "'email':'open-1','floor':2").run();
+    load.insert("branches", "'email':'open-1','floor':2").stops("does not exist yet");
     load.insert("customers", CUSTOMER).insert("suppliers", "'email':'open-2','vat':7").run();
     assertThat(load.leaksNothing().stored()).contains("open-1", "open-2");
   }
@@ -39,6 +39,7 @@ class SoundConnectorsTest {
         "shop.public.customers",
         "SHOP.CUSTOMERS",
         "shop.custmers",
+        "shop.clients",
         "shop.customer",
         "shop.public_customers",
         "default.src_public_customers"

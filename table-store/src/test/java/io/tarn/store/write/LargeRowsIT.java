@@ -28,7 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Small changes to large rows, and reads of them, hold a bounded number of bytes. */
-class LargeRowsTest {
+class LargeRowsIT {
   private static final String EXACT = "changelog-producer=input tarn.changelog=exact";
   private static final int ROWS = 240;
   private static final int LIMIT = 2 << 20;
@@ -64,7 +64,7 @@ class LargeRowsTest {
       try (WrittenTable table =
           new WrittenTable(
               folder.resolve("" + seed), seed, "id", partition, options.split(" ", -1))) {
-        load(table, LongStream.range(0, ROWS), LargeRowsTest::body);
+        load(table, LongStream.range(0, ROWS), LargeRowsIT::body);
         List<Long> ids = new ArrayList<>(LongStream.range(0, ROWS).boxed().toList());
         Collections.shuffle(ids, new Random(seed));
         ids = seed == 0 ? ids.stream().sorted().toList() : ids;
@@ -144,7 +144,7 @@ class LargeRowsTest {
   @Test
   void oneChangeGoesAheadWhateverItsRowTakes() {
     try (WrittenTable table = new WrittenTable(folder, 0, "id", "", "bucket=1")) {
-      load(table, LongStream.of(100, 101), LargeRowsTest::body);
+      load(table, LongStream.of(100, 101), LargeRowsIT::body);
       ChangeBuffer buffer = table.buffer();
       List<List<Object>> expected = new ArrayList<>();
       change("new key", 100, buffer, expected);

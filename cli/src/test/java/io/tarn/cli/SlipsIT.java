@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The mistakes that people make with commands that remove or replace rows. */
-class SlipsTest {
+class SlipsIT {
   @TempDir Path warehouse;
   @TempDir Path folder;
 
