@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -73,8 +74,10 @@ final class OriginalJson {
     }
     key.compare(original.key(), record.key(), record);
     value.compare(original.value(), record.value(), record);
-    boolean rawKey = key.replaces() && mayBeChanged(record.key());
-    boolean rawValue = value.replaces() && mayBeChanged(record.value());
+    boolean rawKey =
+        key.replaces() && mayBeChanged(record.keySchema(), record.key(), original.key());
+    boolean rawValue =
+        value.replaces() && mayBeChanged(record.valueSchema(), record.value(), original.value());
     if (!rawKey && !rawValue) {
       return record;
     }
@@ -90,7 +93,13 @@ final class OriginalJson {
         record.headers());
   }
 
-  private static boolean mayBeChanged(@Nullable Object converted) {
-    return converted instanceof Map || converted instanceof Struct || converted instanceof Long;
+  /** Without a schema only numbers change, and the converter's map is quicker than the bytes. */
+  private static boolean mayBeChanged(
+      @Nullable Schema schema, @Nullable Object converted, @Nullable Object bytes) {
+    if (converted instanceof Map || converted instanceof Long) {
+      return schema != null
+          || (bytes instanceof byte[] json && LongNumbers.mayBeIn(json, converted));
+    }
+    return converted instanceof Struct;
   }
 }
